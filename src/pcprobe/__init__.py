@@ -1,0 +1,1 @@
+"""Reproduce and audit the K-way energy probe study."""

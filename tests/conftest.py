@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+OUTSIDE = Path(os.environ.get("PCPROBE_TEST_DATA", Path(__file__).parents[2] / "shared"))
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """Find a third-party file, which is not redistributed; skip the test without it."""
+
+    def find(name):
+        if not (OUTSIDE / name).exists():
+            pytest.skip(f"{name} is third-party data; set PCPROBE_TEST_DATA to the folder that holds it")
+        return OUTSIDE / name
+
+    return find
