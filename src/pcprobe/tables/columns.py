@@ -1,0 +1,175 @@
+"""Fetch a column by the name a user typed, as numbers, booleans or labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pcprobe.errors import InputError
+from pcprobe.tables.layout import unquoted
+
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+TRUE = {"1", "true", "t", "yes", "y", "correct", "wahr", "vrai", "verdadero"}
+FALSE = {"0", "false", "f", "no", "n", "incorrect", "wrong", "error", "falsch", "faux", "falso"}
+DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
+POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
+
+
+def name_key(name: object) -> str:
+    """A column name without its case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    shown = [repr(str(name)[:40]) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The table's spelling of `name`: an exact match, or else one that has the same `name_key`."""
+    if name in table.columns and table.columns.is_unique:
+        return name
+    found = [each for each in table.columns if each == name] or [
+        each for each in table.columns if name_key(each) == name_key(name)
+    ]
+    if not found:
+        raise InputError(
+            f"there is no column {name!r}; the columns are {listing(filter(None, table.columns))}"
+        )
+    if len(found) > 1:
+        raise InputError(f"more than one column is called {name!r}: {listing(found)}; rename all but one")
+    return found[0]
+
+
+def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
+    """Name the first cell of `column` at which `bad` is true."""
+    first, others = int(bad.argmax()), int(bad.sum()) - 1
+    value = column.iloc[first]
+    value = "" if value is None or value is pd.NA else str(value).strip()
+    if value.casefold() in MISSING:
+        problem = "is a missing value; fill it in or remove the row"
+    raise InputError(
+        f"column {column.name!r}, {column.index.name or 'row'} {column.index[first]}: "
+        f"{repr(value[:40]) if value else 'the empty cell'} {problem}"
+        + (f" ({others:,} more in this column)" if others else "")
+    )
+
+
+def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as finite float64, correctly rounded. Decimal commas and percentages are understood."""
+    column = table[find_column(table, name)]
+    cells, decimal_comma = _arrow(column), table.attrs.get("decimal_comma", False)
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
+    else:
+        values = _parse(column, _text(column), decimal_comma)
+    if not np.isfinite(values).all():
+        refuse(column, ~np.isfinite(values), "is not a finite number")
+    return values
+
+
+def booleans(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column of 1/0, true/false, yes/no or correct/incorrect, in any letter case."""
+    column = table[find_column(table, name)]
+    codes, spellings = _distinct(column)
+    words = [spelling.casefold() for spelling in spellings]
+    known = np.array([word in TRUE or word in FALSE for word in words])
+    if not known.all():
+        refuse(column, ~known[codes], "is not 1 or 0, true or false, yes or no")
+    return np.array([word in TRUE for word in words])[codes]
+
+
+def label_key(label: str) -> str:
+    """What labels are compared by. Case is ignored, except in single letters, where it may be the point."""
+    return label.casefold() if len(label) > 1 else label
+
+
+def categories(table: pd.DataFrame, name: str) -> pd.Categorical:
+    """A column of labels, in order of first appearance. Those with one `label_key` take the first spelling."""
+    column = table[find_column(table, name)]
+    codes, spellings = _distinct(column)
+    missing = np.array([spelling.casefold() in MISSING for spelling in spellings])
+    if missing.any():
+        refuse(column, missing[codes], "is a missing value")
+    first: dict[str, str] = {}
+    merged, names = pd.factorize(pd.Index([first.setdefault(label_key(each), each) for each in spellings]))
+    return pd.Categorical.from_codes(merged[codes], names)
+
+
+def labels(table: pd.DataFrame, name: str) -> np.ndarray:
+    """`categories` as an array of str. Whole numbers lose any decimals: 6.0 is "6"."""
+    return np.asarray(categories(table, name), dtype=object)
+
+
+def _arrow(column: pd.Series) -> pa.ChunkedArray:
+    return pa.chunked_array(pa.array(column))
+
+
+def _text(column: pd.Series) -> pa.ChunkedArray:
+    cells = _arrow(column)
+    try:
+        return cells.cast(pa.string()).fill_null("")
+    except pa.ArrowException:
+        raise InputError(f"column {column.name!r} holds {cells.type}, not single values") from None
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position among the column's distinct values, and those values tidied."""
+    encoded = _text(column).dictionary_encode().combine_chunks()
+    tidy = (unquoted(unicodedata.normalize("NFKC", each)) for each in encoded.dictionary.to_pylist())
+    return encoded.indices.to_numpy(), [
+        re.sub(r"^(-?\d+)[.,]0{1,2}$|^(0)[.,]0+$", r"\1\2", each) for each in tidy
+    ]
+
+
+def _parse(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) -> np.ndarray:
+    """Numbers from text, with NaN for the cells that hold none. Plain columns skip the tidying."""
+    try:
+        return _with_points(column, text, decimal_comma).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        pass
+    text = pc.utf8_trim(pc.utf8_normalize(text, "NFKC"), ' \t\r\n"')
+    text = pc.replace_substring(text, "−", "-")
+    text = pc.replace_substring_regex(text, r"(\d)[ '’](\d{3})", r"\1\2")
+    percent = pc.ends_with(text, "%").to_numpy()
+    text = _with_points(column, pc.utf8_rtrim(text, " %"), decimal_comma)
+    if percent.any():
+        if not percent.all():
+            refuse(column, ~percent, "has no % sign, unlike other cells")
+        text = pc.binary_join_element_wise(text, "e-2", "")
+    return pc.if_else(pc.match_substring_regex(text, DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
+
+
+def _with_points(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
+    """Decide which of comma and point is the column's decimal mark, and rewrite it with points only."""
+    commas = pc.match_substring(text, ",").to_numpy()
+    if not commas.any() and not decimal_comma:
+        return text
+    points = pc.match_substring(text, ".").to_numpy()
+
+    def grouped(where: np.ndarray, pattern: str) -> bool:
+        cells = pc.utf8_trim_whitespace(text.filter(where))
+        return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (cells[:1], cells))
+
+    ambiguous = "could have a decimal mark or a thousands separator; save the column without separators"
+    if not commas.any():
+        if points.any() and grouped(points, POINT_GROUPS):
+            refuse(column, points, ambiguous)
+        return text
+    if not points.any():
+        if not decimal_comma and grouped(commas, COMMA_GROUPS):
+            refuse(column, commas, ambiguous)
+        return pc.replace_substring(text, ",", ".")
+    comma_groups, point_groups = grouped(commas, COMMA_GROUPS), grouped(points, POINT_GROUPS)
+    if comma_groups and not point_groups:
+        return pc.replace_substring(text, ",", "")
+    if point_groups and not comma_groups:
+        return pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+    rarer = min(commas, points, key=np.sum)
+    refuse(column, rarer, "is not a number written like the others: the column mixes commas and points")

@@ -1,0 +1,128 @@
+"""Read a CSV or Parquet file into a data frame whose index says where each row came from."""
+
+import io
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from pcprobe.errors import InputError
+from pcprobe.tables.layout import Layout, find_layout
+
+MAX_BYTES = 4 * 2**30
+MAX_CELLS = 500_000_000
+MAX_COLUMNS = 50_000
+SAMPLE_LINES = 100
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """Read Parquet, or UTF-8 text separated by commas, semicolons, tabs or bars.
+
+    Empty rows, and whatever precedes the header, are dropped. Cells of a text file stay text until `numbers`,
+    `booleans` or `labels` is asked for their column. The index holds line numbers (for Parquet, row numbers).
+    """
+    path = Path(path)
+    try:
+        check_size(path)
+        data = path.read_bytes()
+        table = _parquet(data) if data.startswith(b"PAR1") else _delimited(data)
+        if table.empty:
+            raise InputError("it has a header but no rows")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"cannot read {path}: it is not Parquet or UTF-8 text; save it as CSV UTF-8"
+        ) from None
+    except (InputError, pa.ArrowException) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+    return table
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_BYTES / 2**30:g} GiB")
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"it has {rows:,} rows and {columns:,} columns; "
+            f"the limits are {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        )
+
+
+def _parquet(data: bytes) -> pd.DataFrame:
+    file = pa.parquet.ParquetFile(pa.BufferReader(data))
+    _check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    table = file.read().to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
+    table.index = pd.RangeIndex(1, len(table) + 1, name="row")
+    return table.dropna(how="all")
+
+
+def _delimited(data: bytes) -> pd.DataFrame:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    layout = find_layout(list(islice(text, SAMPLE_LINES)))
+    _check_shape(data.count(b"\n"), len(layout.names))
+    header_end = next(islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.header_line - 1, None)).end()
+    if header_end == len(data):
+        return pd.DataFrame()
+    cells, skipped = _cells(pa.py_buffer(data)[header_end:], layout)
+    lines = np.delete(np.arange(len(cells) + len(skipped)), skipped) + layout.header_line + 1
+    if b'"' in data:  # A quoted cell may span lines.
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
+        lines += np.cumsum(breaks) - breaks
+    table = cells.to_pandas(types_mapper=pd.ArrowDtype)
+    table.columns, table.index = layout.names, pd.Index(lines, name="line")
+    table.attrs["decimal_comma"] = layout.decimal_comma
+    empty = _empty_rows(cells)
+    return table[~empty] if empty.any() else table
+
+
+def _cells(body: pa.Buffer, layout: Layout) -> tuple[pa.Table, list[int]]:
+    """The cells below the header as text, and the positions of the blank and comment rows left out."""
+    names = [str(i) for i in range(len(layout.names))]
+    skipped, ragged = [], []
+
+    def on_wrong_width(row: pa.csv.InvalidRow) -> str:
+        if row.text.replace(layout.separator, "").strip() and not row.text.startswith("#"):
+            ragged.append(row)
+            return "error"
+        skipped.append(row.number - 1)
+        return "skip"
+
+    try:
+        cells = pa.csv.read_csv(
+            pa.BufferReader(body),
+            # Rows are numbered only when there is one thread.
+            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
+            pa.csv.ParseOptions(
+                delimiter=layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_wrong_width,
+            ),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        row = ragged[0]
+        raise InputError(
+            f"line {layout.header_line + row.number} has {row.actual_columns} cells, but the header on line "
+            f"{layout.header_line} has {row.expected_columns}: {row.text[:60]!r}"
+        ) from None
+    return cells, skipped
+
+
+def _empty_rows(cells: pa.Table) -> np.ndarray:
+    empty = np.ones(len(cells), dtype=bool)
+    for column in cells.columns:
+        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
+        if not empty.any():
+            break
+    return empty
