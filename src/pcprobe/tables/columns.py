@@ -91,7 +91,7 @@ def label_key(label: str) -> str:
 
 
 def categories(table: pd.DataFrame, name: str) -> pd.Categorical:
-    """A column of labels, in order of first appearance. Those with one `label_key` take the first spelling."""
+    """A column of labels, in order of first appearance. Equal `label_key`s take the first spelling."""
     column = table[find_column(table, name)]
     codes, spellings = _distinct(column)
     missing = np.array([spelling.casefold() in MISSING for spelling in spellings])

@@ -1,0 +1,92 @@
+"""A classifier's outputs, one per class, and its labels: from a table's columns or from .npy files."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pcprobe.errors import InputError
+from pcprobe.tables.columns import categories, find_column, listing, name_key, numbers, refuse
+from pcprobe.tables.files import check_size
+
+
+def is_array_file(name: str | Path) -> bool:
+    return str(name).lower().endswith(".npy")
+
+
+def read_array(path: str | Path) -> np.ndarray:
+    """A .npy file. Mapping it refuses pickled objects, and a header that claims more than the file holds."""
+    try:
+        check_size(Path(path))
+        return np.asarray(np.lib.format.open_memmap(path, mode="r"))
+    except ValueError as error:
+        raise InputError(f"cannot read {path} as an array of numbers: {error}") from None
+
+
+def class_columns(
+    table: pd.DataFrame, patterns: Sequence[str], *, exclude: Sequence[str] = ()
+) -> dict[str, str]:
+    """Map each column that `patterns` select to its class: the part that * matched, or its whole name."""
+    excluded = {find_column(table, name) for name in exclude}
+    found: dict[str, str] = {}
+    for pattern in patterns:
+        if "*" not in pattern:
+            column = find_column(table, pattern)
+            found[column] = name_key(column)
+            continue
+        start, _, end = name_key(pattern).partition("*")
+        matches = {
+            column: key[len(start) : len(key) - len(end)]
+            for column in table.columns
+            if (key := name_key(column)).startswith(start)
+            and key[len(start) :].endswith(end)
+            and len(key) > len(start + end)
+            and column not in excluded
+        }
+        if not matches:
+            raise InputError(f"no column matches {pattern!r}; the columns are {listing(table.columns)}")
+        found |= matches
+    return found
+
+
+def class_outputs(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """The (n, k) outputs in k columns, or in one Parquet column of lists."""
+    if len(columns) == 1:
+        column = table[find_column(table, columns[0])]
+        cells = pa.array(column)
+        if hasattr(cells.type, "value_field"):
+            lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
+            if (lengths != lengths[0]).any():
+                refuse(
+                    column, lengths != lengths[0], f"does not have {lengths[0]} values, as the first row does"
+                )
+            return np.asarray(pc.list_flatten(cells)).reshape(len(table), lengths[0])
+    return np.column_stack([numbers(table, name) for name in columns])
+
+
+def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_classes: int) -> np.ndarray:
+    """Each label's position among `class_columns`. Numbers count from 0 unless the columns are numbered."""
+    labels = categories(table, name)
+    # A minus sign is not a hyphen: −1, which often means "unlabelled", must not become class 1.
+    keys = [each if each.startswith("-") else _unpadded(name_key(each)) for each in labels.categories]
+    classes = [_unpadded(each) for each in columns.values()]
+    by_name = len(columns) == n_classes and (
+        any(map(str.isdecimal, classes)) or not any(map(str.isdecimal, keys))
+    )
+    if not by_name:
+        classes = [str(i) for i in range(n_classes)]
+    position = {each: i for i, each in enumerate(classes)}
+    if len(position) < n_classes:
+        raise InputError(f"two of the columns {listing(columns)} name the same class")
+    indices = np.array([position.get(key, -1) for key in keys])[labels.codes]
+    if indices.min() < 0:
+        refuse(table[find_column(table, name)], indices < 0, f"is not one of the classes {listing(classes)}")
+    return indices
+
+
+def _unpadded(key: str) -> str:
+    return re.sub(r"^0+(?=\d+$)", "", key)
