@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri
+from threadpoolctl import ThreadpoolController
 
 from pcprobe.confidence.metrics import Undefined, checked, require_both_outcomes
 from pcprobe.errors import InputError
@@ -92,6 +93,8 @@ def _require_information(cells: np.ndarray) -> None:
         raise Undefined("every trial has the same rating")
 
 
+# On matrices this small, BLAS threads only wait for each other: 20 times slower on a busy machine.
+@ThreadpoolController().wrap(limits=1)
 def _fit(shares: np.ndarray, d_prime: float, criterion: float) -> float:
     k = shares.shape[2]
     sign = np.array([-1.0, 1.0])

@@ -96,6 +96,6 @@ def _correct(outputs: np.ndarray, labels: ArrayLike) -> np.ndarray:
     if not valid.all():
         raise InputError(
             f"labels must be class indices from 0 to {k - 1}, "
-            f"but the one at index {valid.argmin()} is {labels[valid.argmin()].item()!r}"
+            f"but the one at index {valid.argmin()} is {labels.item(valid.argmin())!r}"
         )
     return outputs.argmax(axis=1) == labels

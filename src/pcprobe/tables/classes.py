@@ -30,7 +30,11 @@ def read_array(path: str | Path) -> np.ndarray:
 def class_columns(
     table: pd.DataFrame, patterns: Sequence[str], *, exclude: Sequence[str] = ()
 ) -> dict[str, str]:
-    """Map each column that `patterns` select to its class: the part that * matched, or its whole name."""
+    """Map each column that `patterns` select to its class.
+
+    That is the part of its name that * matched, or else the whole name. If the names differ only by a number,
+    it is that number, and the columns are put in its order.
+    """
     excluded = {find_column(table, name) for name in exclude}
     found: dict[str, str] = {}
     for pattern in patterns:
@@ -50,6 +54,10 @@ def class_columns(
         if not matches:
             raise InputError(f"no column matches {pattern!r}; the columns are {listing(table.columns)}")
         found |= matches
+    numbered = [re.fullmatch(r"(\D*)(\d+)(\D*)", each) for each in found.values()]
+    if len(found) > 1 and all(numbered) and len({each.group(1, 3) for each in numbered if each}) == 1:
+        order = sorted((int(each[2]), column) for each, column in zip(numbered, found, strict=True) if each)
+        return {column: str(number) for number, column in order}
     return found
 
 
@@ -82,6 +90,8 @@ def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_cla
     position = {each: i for i, each in enumerate(classes)}
     if len(position) < n_classes:
         raise InputError(f"two of the columns {listing(columns)} name the same class")
+    if by_name:
+        position = {_unpadded(name_key(column)): i for i, column in enumerate(columns)} | position
     indices = np.array([position.get(key, -1) for key in keys])[labels.codes]
     if indices.min() < 0:
         refuse(table[find_column(table, name)], indices < 0, f"is not one of the classes {listing(classes)}")

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pcprobe.errors import InputError
 from pcprobe.tables.layout import unquoted
 
+MAX_LABELS = 100_000
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 TRUE = {"1", "true", "t", "yes", "y", "correct", "wahr", "vrai", "verdadero"}
 FALSE = {"0", "false", "f", "no", "n", "incorrect", "wrong", "error", "falsch", "faux", "falso"}
@@ -22,8 +23,8 @@ POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
 
 def name_key(name: object) -> str:
-    """A column name without its case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+    """A column name without its case, spaces, hyphens and underscores, or the "# " that NumPy writes."""
+    return re.sub(r"^# |[\s_-]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -122,10 +123,19 @@ def _text(column: pd.Series) -> pa.ChunkedArray:
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's position among the column's distinct values, and those values tidied."""
     encoded = _text(column).dictionary_encode().combine_chunks()
-    tidy = (unquoted(unicodedata.normalize("NFKC", each)) for each in encoded.dictionary.to_pylist())
-    return encoded.indices.to_numpy(), [
-        re.sub(r"^(-?\d+)[.,]0{1,2}$|^(0)[.,]0+$", r"\1\2", each) for each in tidy
-    ]
+    if len(encoded.dictionary) > MAX_LABELS:
+        raise InputError(
+            f"column {column.name!r} has {len(encoded.dictionary):,} distinct values, "
+            f"too many for outcomes or labels (the limit is {MAX_LABELS:,})"
+        )
+    return encoded.indices.to_numpy(), [_tidy(each) for each in encoded.dictionary.to_pylist()]
+
+
+def _tidy(label: str) -> str:
+    label = unquoted(unicodedata.normalize("NFKC", label))
+    if re.fullmatch(r"-?\d\.\d+[eE][-+]\d\d", label) and float(label).is_integer():
+        return str(int(float(label)))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)
 
 
 def _parse(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) -> np.ndarray:

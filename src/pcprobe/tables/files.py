@@ -18,7 +18,8 @@ from pcprobe.tables.layout import Layout, find_layout
 MAX_BYTES = 4 * 2**30
 MAX_CELLS = 500_000_000
 MAX_COLUMNS = 50_000
-SAMPLE_LINES = 100
+SAMPLE_LINES = 1000
+SAMPLE_BYTES = 2**20
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -58,7 +59,10 @@ def _check_shape(rows: int, columns: int) -> None:
 
 def _parquet(data: bytes) -> pd.DataFrame:
     file = pa.parquet.ParquetFile(pa.BufferReader(data))
-    _check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    rows, columns = file.metadata.num_rows, file.metadata.num_columns
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    values = sum(group.column(i).num_values for group in groups for i in range(columns))
+    _check_shape(rows, max(columns, values // max(rows, 1)))  # A column of lists counts as several.
     table = file.read().to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
     return table.dropna(how="all")
@@ -66,8 +70,8 @@ def _parquet(data: bytes) -> pd.DataFrame:
 
 def _delimited(data: bytes) -> pd.DataFrame:
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    layout = find_layout(list(islice(text, SAMPLE_LINES)))
-    _check_shape(data.count(b"\n"), len(layout.names))
+    layout = find_layout((list(islice(text, 10)) + text.readlines(SAMPLE_BYTES))[:SAMPLE_LINES])
+    _check_shape(data.count(b"\n") or data.count(b"\r"), len(layout.names))
     header_end = next(islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.header_line - 1, None)).end()
     if header_end == len(data):
         return pd.DataFrame()
@@ -76,6 +80,8 @@ def _delimited(data: bytes) -> pd.DataFrame:
     if b'"' in data:  # A quoted cell may span lines.
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
         lines += np.cumsum(breaks) - breaks
+        if len(cells) and "\n" in cells.columns[-1][-1].as_py() and data[-1000:].rstrip()[-1:] != b'"':
+            raise InputError(f"a quote on line {lines[-1]} is never closed")
     table = cells.to_pandas(types_mapper=pd.ArrowDtype)
     table.columns, table.index = layout.names, pd.Index(lines, name="line")
     table.attrs["decimal_comma"] = layout.decimal_comma
@@ -89,7 +95,8 @@ def _cells(body: pa.Buffer, layout: Layout) -> tuple[pa.Table, list[int]]:
     skipped, ragged = [], []
 
     def on_wrong_width(row: pa.csv.InvalidRow) -> str:
-        if row.text.replace(layout.separator, "").strip() and not row.text.startswith("#"):
+        comment = row.text.startswith("#" if row.actual_columns == 1 else "# ")
+        if row.text.replace(layout.separator, "").strip() and not comment:
             ragged.append(row)
             return "error"
         skipped.append(row.number - 1)
@@ -113,8 +120,8 @@ def _cells(body: pa.Buffer, layout: Layout) -> tuple[pa.Table, list[int]]:
             raise
         row = ragged[0]
         raise InputError(
-            f"line {layout.header_line + row.number} has {row.actual_columns} cells, but the header on line "
-            f"{layout.header_line} has {row.expected_columns}: {row.text[:60]!r}"
+            f"line {layout.header_line + row.number} does not have the header's "
+            f"{row.expected_columns} cells, but {row.actual_columns}: {row.text[:60]!r}"
         ) from None
     return cells, skipped
 

@@ -10,7 +10,9 @@ from pcprobe.errors import InputError
 
 # The comma is last, and so loses ties: it may be the decimal mark of a file that uses one of the others.
 SEPARATORS = "\t;|,"
+NOTE_ROWS = 12
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+DECIMAL_POINT = re.compile(r"[-+]?(0?\.\d+|\d+\.(\d{1,2}|\d{4,}))")  # Cannot be a thousands separator.
 
 Row = tuple[int, list[str]]  # The line on which a row ends, and its cells.
 
@@ -34,14 +36,13 @@ def find_layout(lines: list[str]) -> Layout:
         raise InputError("it is empty")
     body = [cells for _, cells in rows[len(rows) // 2 :]]
     width = Counter(map(len, body)).most_common(1)[0][0]
-    used = {i for cells in body if len(cells) == width for i, cell in enumerate(cells) if cell}
+    used = {i for cells in body if len(cells) == width for i in _filled(cells)}
     line, names = _header(rows, used)
     if len(names) > max(used):  # Only the rows below the header may end in a separator.
         names += [""] * (width - len(names))
-    decimal_comma = separator == ";" and any(
-        "," in cell and NUMBER.fullmatch(cell) for cells in body for cell in cells
-    )
-    return Layout(separator, names, line, decimal_comma)
+    numbers = [cell for end, cells in rows if end > line for cell in cells if NUMBER.fullmatch(cell)]
+    commas, points = any("," in cell for cell in numbers), any(map(DECIMAL_POINT.fullmatch, numbers))
+    return Layout(separator, names, line, decimal_comma=separator == ";" and commas and not points)
 
 
 def _rows(lines: list[str], separator: str) -> list[Row]:
@@ -70,15 +71,42 @@ def _longest_run(rows: list[Row]) -> int:
 def _header(rows: list[Row], used: set[int]) -> Row:
     """The first row that names the columns in use; titles and notes above it fill only some of them."""
     fallback = None
-    for line, cells in rows:
-        filled = {i for i, cell in enumerate(cells) if cell}
-        if cells[0].startswith("# ") and len(filled) < len(used):
-            continue
-        numeric = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-        if filled >= used - {0} and not numeric:  # An index column is often saved without a name.
+    for line, cells in _below_notes(rows, used):
+        if _names_all(cells, used):
             return line, cells
-        if 2 * len(filled) > len(used):
+        filled = _filled(cells)
+        if 2 * len(filled) > len(used) and not (cells[0].startswith("# ") and len(filled) < len(used)):
             fallback = fallback or (line, cells)
-        if filled >= used - {0} and len(used) > 2:
-            break  # Data, or a header with numbers for names; no later row can be the header.
+            if filled >= used:
+                break  # Data, or a header with numbers for names; no later row can be the header.
     return fallback or rows[0]
+
+
+def _below_notes(rows: list[Row], used: set[int]) -> list[Row]:
+    """Drop notes as wide as the table, which a blank line sets off from a header followed by numbers.
+
+    Rows that start with a number, or lie above a repeated header, are data and not notes.
+    """
+    for i in range(1, min(len(rows) - 1, NOTE_ROWS)):
+        after_blank = rows[i][0] > rows[i - 1][0] + 1
+        if _has_number(rows[i - 1][1][:1]) or any(cells == rows[i][1] for _, cells in rows[:i]):
+            break
+        if (
+            after_blank
+            and _names_all(rows[i][1], used)
+            and all(_has_number(cells) for _, cells in rows[i + 1 :])
+        ):
+            return rows[i:]
+    return rows
+
+
+def _filled(cells: list[str]) -> set[int]:
+    return {i for i, cell in enumerate(cells) if cell}
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(NUMBER.fullmatch, cells))
+
+
+def _names_all(cells: list[str], used: set[int]) -> bool:
+    return _filled(cells) >= used - {0} and not _has_number(cells)  # An index column often has no name.
