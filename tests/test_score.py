@@ -46,7 +46,7 @@ def frame(tmp_path, monkeypatch):
     p = softmax(z, axis=1)
     frame = pd.DataFrame(
         {"ok": z.argmax(axis=1) == y, "top": p.max(axis=1), "spread": z.std(axis=1), "half": ["a", "b"] * 100}
-        | {"y": y, "animal": np.array(NAMES)[y]}
+        | {"y": y, "participant": 7, "animal": np.array(NAMES)[y]}
         | {f"z_{i}": z[:, i] for i in (2, 0, 1)}
         | {f"p_{name}": p[:, i] for i, name in enumerate(NAMES)}
     )

@@ -42,14 +42,12 @@ def class_columns(
             column = find_column(table, pattern)
             found[column] = name_key(column)
             continue
-        start, _, end = name_key(pattern).partition("*")
+        # Separators are kept here, so that p_* does not take in "participant".
+        wildcard = re.compile(re.escape(name_key(pattern, "_")).replace(r"\*", "(.+)", 1))
         matches = {
-            column: key[len(start) : len(key) - len(end)]
+            column: name_key(match[1])
             for column in table.columns
-            if (key := name_key(column)).startswith(start)
-            and key[len(start) :].endswith(end)
-            and len(key) > len(start + end)
-            and column not in excluded
+            if column not in excluded and (match := wildcard.fullmatch(name_key(column, "_")))
         }
         if not matches:
             raise InputError(f"no column matches {pattern!r}; the columns are {listing(table.columns)}")

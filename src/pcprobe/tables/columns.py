@@ -22,9 +22,10 @@ COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
 
 
-def name_key(name: object) -> str:
-    """A column name without its case, spaces, hyphens and underscores, or the "# " that NumPy writes."""
-    return re.sub(r"^# |[\s_-]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
+def name_key(name: object, separator: str = "") -> str:
+    """A column name without case or NumPy's "# ", with `separator` for spaces, hyphens and underscores."""
+    text = unicodedata.normalize("NFKC", str(name)).removeprefix("# ")
+    return re.sub(r"[\s_-]+", separator, text).casefold()
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
