@@ -1,0 +1,85 @@
+"""Evaluate a network on test images: both readouts, as the columns of a per-image table."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from pcprobe.data.batches import Split, scaled
+from pcprobe.errors import InputError
+from pcprobe.network.backbone import Backbone
+from pcprobe.network.fast.probe import FastProbe
+from pcprobe.network.probe import LiteralProbe, Reading, clamped
+from pcprobe.study.protocol import ProbeSettings
+
+BATCH = 128
+PROBES: dict[str, type[FastProbe | LiteralProbe]] = {"fast": FastProbe, "literal": LiteralProbe}
+
+
+@torch.no_grad()
+def probe_errors(network: Backbone, split: Split, settings: ProbeSettings) -> tuple[float, float]:
+    """The relative errors of `fast` against `literal` in float64: the worst energy's, and the movement's.
+
+    Each of the first few images is settled under its label and under the next class.
+    """
+    images, labels = (np.concatenate([array[: settings.check_images]] * 2) for array in split)
+    labels[len(labels) // 2 :] += 1
+    classes = torch.from_numpy(labels % network.classes)
+    inputs = torch.from_numpy(scaled(images, settings.scaling, np.float64))
+    ours = FastProbe(network, settings.dynamics)(inputs.float(), classes)
+    exact = copy.deepcopy(network).double()
+    parts, movement = clamped(exact, exact.sweep(inputs)[0], classes, settings.dynamics)
+    energies = ours.settled.total[torch.arange(len(classes)), classes] / parts.total
+    largest = ours.movement[:, 0].mean(0).max() / movement.mean(0).max()
+    energy_error, movement_error = ((r - 1).abs().nan_to_num(1e300, 1e300).max() for r in (energies, largest))
+    return energy_error.item(), movement_error.item()
+
+
+def _columns(reading: Reading) -> dict[str, torch.Tensor]:
+    by_class = {
+        "logit": reading.logits,
+        "energy": reading.settled.total,
+        "unsettled_energy": reading.unsettled,
+        "generative_energy": reading.settled.generative.float(),
+        "discriminative_energy": reading.settled.discriminative.float(),
+    }
+    columns = {
+        f"{name}_{k}": column for name, values in by_class.items() for k, column in enumerate(values.T)
+    }
+    for clamp, layers in zip(("label", "prediction"), reading.movement.float().permute(1, 2, 0), strict=True):
+        columns |= {f"movement_{clamp}_{n}": column for n, column in enumerate(layers, 1)}
+    return columns
+
+
+def evaluate(
+    network: Backbone, split: Split, settings: ProbeSettings, report: Callable[[int, int], None]
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The table's columns, and which solver made them with the errors that decided it."""
+    count = settings.images or len(split.labels)
+    if count > len(split.labels):
+        raise InputError(f"{count} images were asked for, but the test set has {len(split.labels)}")
+    if split.labels.max() >= network.classes:
+        raise InputError(f"the network has {network.classes} classes, the data {split.labels.max() + 1}")
+    network.eval()
+    facts: dict[str, Any] = {"solver": settings.solver}
+    if settings.solver == "fast":
+        energy_error, movement_error = probe_errors(network, split, settings)
+        facts |= {"energy_error": energy_error, "movement_error": movement_error}
+        if energy_error > settings.energy_tolerance or movement_error > settings.movement_tolerance:
+            facts["solver"] = "literal"
+    probe = PROBES[facts["solver"]](network, settings.dynamics)
+    columns = {"image": np.arange(count), "label": split.labels[:count]}
+    for first in range(0, count, BATCH):
+        report(first, count)
+        part = slice(first, min(first + BATCH, count))
+        images = torch.from_numpy(scaled(split.images[part], settings.scaling))
+        for name, values in _columns(probe(images, torch.from_numpy(split.labels[part]))).items():
+            if not first:
+                columns[name] = np.empty(count, values.numpy().dtype)
+            columns[name][part] = values.numpy()
+    for name, column in columns.items():
+        if not np.isfinite(column).all():
+            raise InputError(f"settling diverged: {name} is not finite")
+    return columns, facts

@@ -1,0 +1,1 @@
+"""The reduced solver: see docs/solvers.md for the derivation."""

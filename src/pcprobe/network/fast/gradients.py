@@ -1,0 +1,88 @@
+"""The training gradient by the reduced solver.
+
+The settled latents are constants, so each map's gradient is its error times its input. Those are
+written out, which lets terms share a matrix product; autograd does the encoder's convolution blocks.
+"""
+
+import torch
+from torch import Tensor
+
+from pcprobe.network.backbone import Backbone
+from pcprobe.network.fast.layers import gelu_slope, pixel_rows, product
+from pcprobe.network.fast.reduced import Reduced, Sweep
+from pcprobe.network.objective import READOUTS, Losses, statistics_momentum
+from pcprobe.study.protocol import Dynamics
+
+
+def _set_gradient(layer: torch.nn.Linear, slope: Tensor, below: Tensor) -> None:
+    layer.weight.grad, layer.bias.grad = product(slope.T, below), slope.sum(0)
+
+
+def _mean_square(value: Tensor) -> float:
+    flat = pixel_rows(value).flatten()
+    return torch.dot(flat, flat).item() / len(flat)
+
+
+def _generator_gradients(
+    reduced: Reduced, sweep: Sweep, shifts: list[Tensor], shift: Tensor, clamp: Tensor
+) -> float:
+    """Turn `sweep.errors` into the settled errors, set the G maps' gradients, and return α_gen·E_gen."""
+    alpha, settled = reduced.dynamics.alpha_gen, sweep.hidden + shift
+    for error, moved in zip(sweep.errors, shifts, strict=False):
+        error += moved
+    *conv_errors, down_error = sweep.errors
+    for level, moved in enumerate(shifts[1:]):
+        conv_errors[level] -= reduced.convs[level].linear(moved.view_as(sweep.slow[level + 1]))
+    down_error -= product(shift, reduced.down.weight.T)
+    prior_error = settled - reduced.prior(clamp)
+    energy = alpha * sum(map(_mean_square, [*sweep.errors, prior_error])) / 2
+    for conv, error, above in zip(reduced.convs, conv_errors, sweep.slow[1:], strict=True):
+        conv.set_gradient(error, above, -alpha / error.numel())
+    _set_gradient(reduced.down, down_error.mul_(-alpha / down_error.numel()), settled)
+    _set_gradient(reduced.prior, prior_error.mul_(-alpha / prior_error.numel()), clamp)
+    return energy
+
+
+def fast_gradients(
+    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str
+) -> Losses:
+    """Set every parameter's `.grad`, and move the running statistics."""
+    network.zero_grad()
+    reduced, clamp = Reduced(network, dynamics), network.one_hot(labels)
+    sweep = reduced.sweep(images, statistics_momentum(dynamics))
+    readout_loss = READOUTS[readout](sweep.logits.requires_grad_(), clamp)
+    (logit_slope,) = torch.autograd.grad(readout_loss, sweep.logits)
+    alpha_disc, clamps = dynamics.alpha_disc, clamp[:, None]
+
+    with torch.no_grad():
+        # Beside E_disc, the generative force on a slow layer is below float32's resolution.
+        shifts = [] if alpha_disc else reduced.slow_shifts(sweep)
+        state = reduced.settle(sweep, clamps, reduced.feature_pull(sweep, shifts))
+        shift, dual = state.shift[:, 0], state.dual[:, 0]
+        settled = sweep.hidden + shift
+        energy = _generator_gradients(reduced, sweep, shifts, shift, clamp)
+        alignment = sum(map(_mean_square, [*shifts, shift]))
+
+        hidden_slope = torch.add(logit_slope @ reduced.readout.weight, shift, alpha=-2 / shift.numel())
+        up_slope = passed_slope = gelu_slope(hidden_slope, sweep.activation)
+        readout_input = sweep.hidden
+        if alpha_disc:
+            misfit, miss = (error[:, 0] for error in reduced.discriminative_errors(sweep, clamps, state))
+            dual_energy = reduced.dual_energy(sweep, state).mean().item()
+            energy += alpha_disc * (dual_energy + (_mean_square(misfit) + _mean_square(miss)) / 2)
+            alignment += 2 * dual_energy
+            up_slope = up_slope - gelu_slope(misfit, state.activation[:, 0]) * (alpha_disc / misfit.numel())
+            # The alignment loss and V2's error both act on the last slow layer's shift, dual @ W3.
+            passed_slope = torch.add(passed_slope, dual, alpha=-(2 + alpha_disc) / sweep.features.numel())
+            logit_slope = torch.cat([logit_slope, miss * (-alpha_disc / miss.numel())])
+            readout_input = torch.cat([sweep.hidden, settled])
+        _set_gradient(reduced.readout, logit_slope, readout_input)
+        _set_gradient(reduced.up, up_slope, sweep.features)
+        feature_slope = product(passed_slope, reduced.up.weight)
+        if shifts:
+            feature_slope.add_(shifts.pop(), alpha=-2 / feature_slope.numel())
+        slopes = [moved.mul_(-2 / moved.numel()) for moved in shifts]
+        slopes.append(feature_slope.view_as(sweep.slow[-1]).contiguous(memory_format=torch.channels_last))
+
+    torch.autograd.backward(sweep.slow[-len(slopes) :], slopes)
+    return Losses(energy, alignment, readout_loss.item())

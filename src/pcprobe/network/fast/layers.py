@@ -1,0 +1,130 @@
+"""The backbone's layers in their cheapest form. Off the CPU or outside float32 they are plain torch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.grad import conv2d_weight
+
+from pcprobe.network.backbone import plain_block
+from pcprobe.network.fast.kernels import kernels
+
+_ONEDNN = torch.backends.mkldnn.is_available()
+# Row a of the 4×4 kernel sums the 3×3 kernel's rows that meet one upsampled pixel at offset a.
+_OVERLAP = ((0, 0, 1), (0, 1, 1), (1, 1, 0), (1, 0, 0))
+
+
+def _on_cpu_in_float32(value: Tensor) -> bool:
+    return value.is_cpu and value.dtype == torch.float32
+
+
+def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """left @ right + bias, without a gradient. `torch.mm` calls MKL, which is half as fast on AMD."""
+    if _ONEDNN and _on_cpu_in_float32(left):
+        return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+    return F.linear(left, right.T, bias)
+
+
+def gelu_slope(upstream: Tensor, activation: Tensor) -> Tensor:
+    """upstream · GELU′(activation)."""
+    return torch.ops.aten.gelu_backward(upstream, activation)
+
+
+def pixel_rows(feature_map: Tensor) -> Tensor:
+    """A channels-last map as (image, element) without a copy. Flat tensors pass through."""
+    return (feature_map.permute(0, 2, 3, 1) if feature_map.ndim == 4 else feature_map).flatten(1)
+
+
+class UpsamplingConv:
+    """Upsampling by 2 and a 3×3 convolution, as one 4×4 stride-2 transposed one: 2.25 times less work."""
+
+    def __init__(self, conv: Any) -> None:
+        overlap = conv.weight.new_tensor(_OVERLAP)
+        self.conv, self.expansion = conv, torch.kron(overlap, overlap)
+        kernel = conv.weight.detach().transpose(0, 1).flatten(2) @ self.expansion.T
+        self.kernel = kernel.unflatten(2, (4, 4)).contiguous(memory_format=torch.channels_last)
+
+    def linear(self, above: Tensor) -> Tensor:
+        above = above.contiguous(memory_format=torch.channels_last)
+        return F.conv_transpose2d(above, self.kernel, stride=2, padding=1)
+
+    def error(self, below: Tensor, above: Tensor) -> Tensor:
+        """below − G(above)."""
+        error = self.linear(above)
+        return torch.sub(below, error.add_(self.conv.bias[:, None, None]), out=error)
+
+    def adjoint(self, error: Tensor) -> Tensor:
+        return F.conv2d(error, self.kernel, stride=2, padding=1)
+
+    def set_gradient(self, slope: Tensor, above: Tensor, factor: float) -> None:
+        """Of a loss whose gradient at G(above) is factor · slope."""
+        kernel_slope = conv2d_weight(slope, self.kernel.shape, above, stride=2, padding=1)
+        weight_slope = (kernel_slope.flatten(2) @ self.expansion).transpose(0, 1).unflatten(2, (3, 3))
+        self.conv.weight.grad = weight_slope.contiguous().mul_(factor)
+        self.conv.bias.grad = pixel_rows(slope).sum(0).view(-1, slope.shape[1]).sum(0).mul_(factor)
+
+
+def block(below: Tensor, conv: Any, norm: Any, momentum: float) -> Tensor:
+    """Convolution, BatchNorm, GELU and pooling. Pooling comes before GELU, which then has a quarter to do."""
+    below = below.contiguous(memory_format=torch.channels_last)
+    if not _on_cpu_in_float32(below):
+        return plain_block(conv(below), norm, momentum)
+    convolved = F.conv2d(below, conv.weight, padding=1).contiguous(memory_format=torch.channels_last)
+    return F.gelu(_NormaliseAndPool.apply(convolved, conv.bias, norm.weight, norm.bias, norm, momentum))
+
+
+def _array(feature_map: Tensor, *shape: int) -> np.ndarray:
+    """A view of a channels-last map, with the image and row axes merged."""
+    return feature_map.detach().permute(0, 2, 3, 1).view(-1, *shape, feature_map.shape[1]).numpy()
+
+
+def _single(*values: np.ndarray) -> list[np.ndarray]:
+    return [value.astype(np.float32) for value in values]
+
+
+class _NormaliseAndPool(torch.autograd.Function):
+    """The convolution's bias is folded in here: batch statistics cancel it, so its gradient is zero.
+
+    The backward pass is that of training mode, and overwrites the input, so it can run only once.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, convolved: Tensor, bias: Tensor, gain: Tensor, shift: Tensor, norm: Any, momentum: float
+    ) -> Tensor:
+        images, channels, rows, columns = convolved.shape
+        loops, count = kernels(channels), images * rows * columns
+        if norm.training:
+            values, sums = _array(convolved, columns), np.zeros((2, channels))
+            pivot = values[rows // 2].mean(0)
+            loops.moments(values, values, pivot, pivot, sums)
+            mean = pivot + sums[0] / count
+            variance = np.maximum(sums[1] / count - (sums[0] / count) ** 2, 0)
+            norm.running_mean.lerp_(bias.new_tensor(mean) + bias, momentum)
+            norm.running_var.lerp_(bias.new_tensor(variance * count / (count - 1)), momentum)
+        else:
+            mean, variance = (norm.running_mean - bias).double().numpy(), norm.running_var.double().numpy()
+        precision = 1 / np.sqrt(variance + norm.eps)
+        scale = gain.numpy() * precision
+        chosen = convolved.new_empty(images, rows // 2, columns // 2, channels).permute(0, 3, 1, 2)
+        windows, pooled = _array(convolved, 2, columns // 2, 2), _array(chosen, columns // 2)
+        raw, where = np.empty_like(pooled), np.empty(pooled.shape, np.uint8)
+        loops.select(windows, *_single(scale, shift.numpy() - mean * scale), pooled, raw, where)
+        ctx.save_for_backward(convolved)
+        ctx.kept = (raw, where, mean, precision, scale, count)
+        return chosen
+
+    @staticmethod
+    def backward(ctx: Any, *upstream: Tensor) -> Any:
+        (convolved,), (raw, where, mean, precision, scale, count) = ctx.saved_tensors, ctx.kept
+        _, columns, channels = where.shape
+        loops, windows, sums = kernels(channels), _array(convolved, 2, columns, 2), np.zeros((2, channels))
+        slope = _array(upstream[0].contiguous(memory_format=torch.channels_last), columns)
+        loops.moments(slope, raw, *_single(np.zeros(channels), mean), sums)
+        shift_slope, gain_slope = sums[0], sums[1] * precision
+        tilt = -scale * precision * gain_slope / count
+        loops.spread(windows, where, slope, *_single(scale, tilt, -scale * shift_slope / count - tilt * mean))
+        slopes = map(torch.from_numpy, _single(np.zeros(channels), gain_slope, shift_slope))
+        return convolved.detach(), *slopes, None, None

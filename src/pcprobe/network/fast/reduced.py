@@ -1,0 +1,170 @@
+"""Settling in the hidden layer alone.
+
+The energy takes means, so a layer of N elements moves at a rate of 1/N. The convolutional ("slow") layers
+keep the force that they start with; only the hidden layer is stepped. In the names of docs/solvers.md,
+`hidden` is z3, the last slow layer is z2, δ is `shift` and u is `dual`.
+"""
+
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pcprobe.network.backbone import Backbone
+from pcprobe.network.energy import descend
+from pcprobe.network.fast.layers import UpsamplingConv, block, gelu_slope, product
+from pcprobe.study.protocol import Dynamics
+
+REFRESH = 4
+"""Steps between evaluations of V3, whose input is a slow layer."""
+
+
+@cache
+def reach(dynamics: Dynamics) -> tuple[float, float]:
+    """How far a unit force moves a layer in all, and on average as felt by the layer above."""
+
+    def gradient(_step: int, positions: list[Tensor], _velocities: list[Tensor]) -> list[Tensor]:
+        return [-torch.ones_like(positions[0]), -positions[0]]
+
+    total, felt = descend(list(torch.zeros(2, 1, dtype=torch.float64)), gradient, dynamics)
+    return total.item(), (felt / total).item()
+
+
+class Sweep(NamedTuple):
+    """The feedforward pass and the generative errors there. None of it depends on the clamp."""
+
+    slow: list[Tensor]
+    """These alone carry an autograd graph."""
+    features: Tensor
+    """The last slow layer, flat."""
+    activation: Tensor
+    hidden: Tensor
+    logits: Tensor
+    errors: list[Tensor]
+    """One per slow layer, the last of them flat."""
+
+
+class Settled(NamedTuple):
+    """The hidden layer after settling: each tensor is (image, clamp, unit)."""
+
+    shift: Tensor
+    dual: Tensor
+    """V3 moves the last slow layer by dual @ W3."""
+    activation: Tensor
+    """V3's pre-activation."""
+
+
+class Reduced:
+    """The reduced dynamics of one set of weights."""
+
+    def __init__(self, network: Backbone, dynamics: Dynamics) -> None:
+        self.network, self.dynamics = network, dynamics
+        self.up, self.readout = network.encoder.fc1, network.encoder.fc2
+        self.down, self.prior = network.generator.fc2, network.generator.fc3
+        self.convs = [UpsamplingConv(network.generator[f"conv{n}"]) for n in range(1, network.depth)]
+        self.width, self.feature_count = self.up.weight.shape
+
+    @cached_property
+    def down_gram(self) -> Tensor:
+        return product(self.down.weight.T, self.down.weight)
+
+    @cached_property
+    def up_gram(self) -> Tensor:
+        return product(self.up.weight, self.up.weight.T)
+
+    def sweep(self, images: Tensor, momentum: float = 0.0) -> Sweep:
+        slow = [images]
+        for level in range(self.network.depth):
+            slow.append(block(slow[-1], *self.network.block(level), momentum))
+        del slow[0]
+        with torch.no_grad():
+            features = slow[-1].flatten(1)
+            activation = product(features, self.up.weight.T, self.up.bias)
+            hidden = F.gelu(activation)
+            errors = [conv.error(slow[level], slow[level + 1]) for level, conv in enumerate(self.convs)]
+            errors.append(features - product(hidden, self.down.weight.T, self.down.bias))
+            return Sweep(slow, features, activation, hidden, self.readout(hidden), errors)
+
+    def slow_shifts(self, sweep: Sweep) -> list[Tensor]:
+        """δ of each slow layer under its starting generative force, shaped as `sweep.errors`."""
+        rate = reach(self.dynamics)[0] * self.dynamics.alpha_gen
+        shifts = [error * (-rate / error[0].numel()) for error in sweep.errors]
+        for level, conv in enumerate(self.convs):
+            error, above = sweep.errors[level], shifts[level + 1]
+            pull = conv.adjoint(error)
+            above.view_as(pull).add_(pull, alpha=rate / error[0].numel())
+        return shifts
+
+    def feature_pull(self, sweep: Sweep, shifts: list[Tensor]) -> Tensor:
+        """Bᵀe₂/N₂, with e₂ averaged over the slow layer's drift, if that is given."""
+        total, felt = reach(self.dynamics)
+        error = torch.add(sweep.errors[-1], shifts[-1], alpha=felt / total) if shifts else sweep.errors[-1]
+        return product(error, self.down.weight).div_(self.feature_count)
+
+    def prior_error(self, sweep: Sweep, clamps: Tensor) -> Tensor:
+        """e₃ for clamps shaped (image or 1, clamp, class)."""
+        return sweep.hidden[:, None] - self.prior(clamps)
+
+    def settle(self, sweep: Sweep, clamps: Tensor, pull: Tensor) -> Settled:
+        force = (self.prior_error(sweep, clamps) / self.width - pull[:, None]) * self.dynamics.alpha_gen
+        if self.dynamics.alpha_disc:
+            return self._settle_both_ways(sweep, clamps, force)
+        shift = self._settle_quadratic(force)
+        return Settled(shift, shift.new_zeros(()).expand_as(shift), sweep.activation[:, None])
+
+    def _settle_quadratic(self, force: Tensor) -> Tensor:
+        if force.numel() > self.width**2:
+            return product(force, self._response)
+        return self._descend_quadratic(force)
+
+    @cached_property
+    def _response(self) -> Tensor:
+        """The shift is linear in the force: this is its matrix."""
+        return self._descend_quadratic(torch.eye(self.width).to(self.down_gram))
+
+    def _descend_quadratic(self, force: Tensor) -> Tensor:
+        curvature = self.down_gram * (self.dynamics.alpha_gen / self.feature_count)
+        curvature.diagonal().add_(self.dynamics.alpha_gen / self.width)
+        start = [torch.zeros_like(force)]
+        return descend(start, lambda _t, z, _m: [product(z[0], curvature).add_(force)], self.dynamics)[0]
+
+    def _settle_both_ways(self, sweep: Sweep, clamps: Tensor, force: Tensor) -> Settled:
+        """G2's curvature is left out: the regime is α_gen ≪ α_disc."""
+        dynamics, readout = self.dynamics, self.readout.weight
+        stiffness = dynamics.alpha_disc / self.width
+        activation, hidden = sweep.activation[:, None], sweep.hidden[:, None]
+        lift = readout * (dynamics.alpha_disc / len(readout))
+        force = force + (sweep.logits[:, None] - clamps) @ lift
+        constant = torch.full_like(force, -stiffness)
+        held: list[Tensor] = []
+
+        def gradient(step: int, positions: list[Tensor], velocities: list[Tensor]) -> list[Tensor]:
+            shift, dual = positions
+            if step % REFRESH == 0:
+                # V3 is read where its input will be half-way to the next refresh.
+                ahead = (min(REFRESH, dynamics.steps - step) - 1) / 2 * dynamics.step_size
+                midway = torch.sub(dual, velocities[1], alpha=ahead)
+                moved = product(midway, self.up_gram).add_(activation)
+                drift = F.gelu(moved).sub_(hidden)
+                gain = gelu_slope(constant, moved)
+                rest = midway.mul_(dynamics.alpha_disc / self.feature_count).addcmul_(gain, drift, value=-1)
+                held[:] = torch.add(force, drift, alpha=-stiffness), gain, rest
+            base, gain, rest = held
+            slope = torch.add(base, shift, alpha=stiffness + dynamics.alpha_gen / self.width)
+            slope.view(-1, self.width).addmm_(product(shift, readout.T).flatten(0, 1), lift)
+            return [slope, torch.addcmul(rest, gain, shift)]
+
+        shift, dual = descend([torch.zeros_like(force)] * 2, gradient, dynamics)
+        return Settled(shift, dual, product(dual, self.up_gram).add_(activation))
+
+    def discriminative_errors(self, sweep: Sweep, clamps: Tensor, state: Settled) -> tuple[Tensor, Tensor]:
+        """z3* − V3(z2*) and y − V4(z3*)."""
+        drift = F.gelu(state.activation) - sweep.hidden[:, None]
+        return state.shift - drift, clamps - sweep.logits[:, None] - state.shift @ self.readout.weight.T
+
+    def dual_energy(self, sweep: Sweep, state: Settled) -> Tensor:
+        """d(z2*, V2(z1*)) = ½ mean (dual @ W3)², from the change in V3's pre-activation."""
+        change = state.activation - sweep.activation[:, None]
+        return torch.linalg.vecdot(state.dual, change) / (2 * self.feature_count)

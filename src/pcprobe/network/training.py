@@ -1,0 +1,168 @@
+"""The training loop, for every condition and both solvers."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch.optim.adamw import adamw
+
+from pcprobe.artefacts.resume import ResumeFile
+from pcprobe.data.batches import Split, epoch_batches, scaled, steps_per_epoch
+from pcprobe.errors import InputError
+from pcprobe.network.backbone import Backbone, initialised
+from pcprobe.network.fast.gradients import fast_gradients
+from pcprobe.network.objective import Losses, literal_gradients
+from pcprobe.study.protocol import RunSettings
+
+SAVE_SECONDS = 25
+GRADIENTS = {"fast": fast_gradients, "literal": literal_gradients}
+
+
+def _gradients(solver: str, network: Backbone, batch: Split, run: RunSettings, dtype: type) -> Losses:
+    images = torch.from_numpy(scaled(batch.images, run.scaling, dtype))
+    return GRADIENTS[solver](network, images, torch.from_numpy(batch.labels), run.dynamics, run.readout)
+
+
+def gradient_error(network: Backbone, batch: Split, run: RunSettings) -> float:
+    """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64."""
+    fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
+    _gradients("fast", fast, batch, run, np.float32)
+    _gradients("literal", literal, batch, run, np.float64)
+    cancelled = {f"encoder.conv{n + 1}.bias" for n in range(network.depth)}
+    slopes: list[Any] = [
+        (ours.grad, exact.grad)
+        for (name, ours), exact in zip(fast.named_parameters(), literal.parameters(), strict=True)
+        if name not in cancelled
+    ]
+    errors = torch.stack([(ours - exact).norm() / exact.norm().clamp_min(1e-300) for ours, exact in slopes])
+    return errors.nan_to_num(1e300, 1e300).max().item()
+
+
+@dataclass
+class Position:
+    """All of a run's state that is not a tensor."""
+
+    solver: str
+    error_before: float | None
+    step: int = 0
+    rejected_error: float | None = None
+    sums: list[float] = field(default_factory=lambda: [0.0] * 4)
+    """This epoch's image count, and its losses summed over images."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Trainer:
+    """An epoch by `fast` stands only if the check passes at both its ends; otherwise `literal` does it."""
+
+    def __init__(self, name: str, run: RunSettings, split: Split, classes: int) -> None:
+        self.name, self.run, self.split = name, run, split
+        self.network = initialised(run.network, classes, run.seed)
+        self.parameters: list[Any] = list(self.network.parameters())
+        # AdamW's state is held here because torch.optim.AdamW takes over a second to import its compiler.
+        self.means = list(map(torch.zeros_like, self.parameters))
+        self.squares = list(map(torch.zeros_like, self.parameters))
+        self.counts = [torch.zeros(()) for _ in self.parameters]
+        self.per_epoch = steps_per_epoch(len(split.labels), run.training)
+        self.total = run.max_steps or self.per_epoch * run.training.epochs
+        moments = enumerate(self.means + self.squares + self.counts)
+        self.state = self.network.tensors() | {f"adamw.{n}": value for n, value in moments}
+
+    def train(self, resume: ResumeFile, report: Callable[[int, int], None]) -> list[dict[str, Any]]:
+        """Train to the end, from `resume` if it holds a state. Returns a row per epoch."""
+        if saved := resume.load():
+            (now, start), at = saved[0], Position(**saved[1])
+            self._restore(now)
+        else:
+            error = self._check()
+            start, at = self._snapshot(), Position(self._solver(error), error)
+        while at.step < self.total:
+            epoch = len(at.history)
+            first, last = epoch * self.per_epoch, min((epoch + 1) * self.per_epoch, self.total)
+            saved_at = time.monotonic()
+            for batch in epoch_batches(self.split, self.run.training, self.run.seed, epoch, at.step - first):
+                report(at.step, self.total)
+                self._step(batch, at)
+                if at.step == last:
+                    break
+                if time.monotonic() - saved_at > SAVE_SECONDS:
+                    resume.save(self._snapshot(), start, asdict(at), self.total)
+                    saved_at = time.monotonic()
+            self._require_finite(all(value.isfinite().all() for value in self.parameters), "a weight", at)
+            error = self._check()
+            if at.solver == "fast" and self._solver(error) == "literal":
+                self._restore(start)
+                at = Position("literal", at.error_before, first, error, history=at.history)
+            else:
+                at = Position(self._solver(error), error, at.step, history=[*at.history, _row(at, error)])
+                start = self._snapshot()
+            resume.save(start, start, asdict(at), self.total)
+        return at.history
+
+    def _step(self, batch: Split, at: Position) -> None:
+        losses = _gradients(at.solver, self.network, batch, self.run, np.float32)
+        self._require_finite(math.isfinite(sum(losses)), "the loss", at)
+        training, slopes = self.run.training, [value.grad for value in self.parameters]
+        with torch.no_grad():
+            adamw(
+                params=self.parameters,
+                grads=slopes,
+                exp_avgs=self.means,
+                exp_avg_sqs=self.squares,
+                max_exp_avg_sqs=[],
+                state_steps=self.counts,
+                lr=training.learning_rate,
+                weight_decay=training.weight_decay,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+            )
+        at.step += 1
+        at.sums = [total + len(batch.labels) * new for total, new in zip(at.sums, (1, *losses), strict=True)]
+
+    def _require_finite(self, finite: bool, what: str, at: Position) -> None:
+        if not finite:
+            raise InputError(f"{self.name} diverged: {what} is not finite at step {at.step}")
+
+    def _check(self) -> float | None:
+        """A pooling near-tie that float32 breaks the other way can fail one sample, so a second decides."""
+        if self.run.solver == "literal":
+            return None
+        size = self.run.check_images
+        for part in (slice(size), slice(-size, None)):
+            error = gradient_error(self.network, Split(*(array[part] for array in self.split)), self.run)
+            if error <= self.run.gradient_tolerance:
+                break
+        return error
+
+    def _solver(self, error: float | None) -> str:
+        return "fast" if error is not None and error <= self.run.gradient_tolerance else "literal"
+
+    def _snapshot(self) -> dict[str, np.ndarray]:
+        return {name: value.numpy().copy() for name, value in self.state.items()}
+
+    def _restore(self, snapshot: dict[str, np.ndarray]) -> None:
+        for name, value in self.state.items():
+            value.copy_(torch.from_numpy(snapshot[name]))
+
+
+def _row(at: Position, error_after: float | None) -> dict[str, Any]:
+    count, *sums = at.sums
+    losses = {f"{name}_loss": total / count for name, total in zip(Losses._fields, sums, strict=True)}
+    return {
+        "epoch": len(at.history) + 1,
+        "step": at.step,
+        "loss": sum(losses.values()),
+        **losses,
+        "solver": at.solver,
+        "solver_error_before": at.error_before,
+        "solver_error_after": error_after,
+        "solver_error_rejected": at.rejected_error,
+    }

@@ -1,0 +1,125 @@
+"""The settings of one training run. Values live in config/; this module only says what is allowed."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_switch), Field(gt=0)]
+Seed = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**32)]
+Positive = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
+Weight = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)]
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+SolverName = Literal["fast", "literal"]
+Readout = Literal["cross_entropy", "mse", "none"]
+Scaling = Literal["standardised", "symmetric"]
+
+
+def _distinct(values: tuple) -> tuple:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f"{value} is repeated")
+    return values
+
+
+Distinct = AfterValidator(_distinct)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def plain(self, **options: Any) -> dict[str, Any]:
+        """As JSON. Defaults are left out, so that a new optional key changes no existing hash."""
+        return self.model_dump(mode="json", exclude_defaults=True, **options)
+
+
+class Architecture(Settings):
+    channels: tuple[Count, ...] = Field(min_length=1, max_length=5)
+    hidden: Count
+
+
+class Dynamics(Settings):
+    """An energy, and the momentum descent that settles it."""
+
+    alpha_gen: Positive
+    alpha_disc: Weight
+    steps: Count
+    step_size: Positive
+    momentum: Weight = Field(lt=1)
+
+
+class Condition(Settings):
+    alpha_gen: Positive | Literal["calibrated"]
+    alpha_disc: Weight
+    readout: Readout
+    scaling: Scaling
+    train_steps: Count
+    probe_steps: Count
+    step_size: Positive
+    momentum: Weight = Field(lt=1)
+    movement_clamp: Literal["label", "prediction"]
+
+    @model_validator(mode="after")
+    def _learns_labels(self) -> "Condition":
+        if self.readout == "none" and self.alpha_disc == 0:
+            raise ValueError("with readout none and alpha_disc 0, nothing trains the logits")
+        return self
+
+    def dynamics(self, steps: int, alpha_gen: float | None) -> Dynamics:
+        values = self.model_dump(include=set(Dynamics.model_fields))
+        return Dynamics.model_validate(
+            values | {"steps": steps, "alpha_gen": self.alpha_gen if alpha_gen is None else alpha_gen}
+        )
+
+
+class Training(Settings):
+    epochs: Count
+    batch_size: Count = Field(le=8192)
+    learning_rate: Positive
+    weight_decay: Weight
+    pad: int = Field(ge=0, le=16)
+    flip: bool
+
+
+class Solver(Settings):
+    """Which solver is tried first, and how closely `fast` must follow `literal` to be used."""
+
+    name: SolverName
+    check_images: Count = Field(ge=2, le=128)
+    gradient_tolerance: Positive
+    energy_tolerance: Positive
+    movement_tolerance: Positive
+
+
+class RunSettings(Settings):
+    """Everything that a run's weights depend on, besides the data and the thread count."""
+
+    seed: Seed
+    network: Architecture
+    dynamics: Dynamics
+    readout: Readout
+    scaling: Scaling
+    training: Training
+    solver: SolverName
+    check_images: Count
+    gradient_tolerance: Positive
+    max_steps: Count | None = None
+
+
+class ProbeSettings(Settings):
+    """Everything that an evaluation depends on, besides the weights and the data."""
+
+    dynamics: Dynamics
+    scaling: Scaling
+    images: Count | None
+    solver: SolverName
+    check_images: Count
+    energy_tolerance: Positive
+    movement_tolerance: Positive
