@@ -1,0 +1,1 @@
+"""Readouts, summaries and hypothesis tests: tables in, results out. No torch."""
