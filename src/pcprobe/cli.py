@@ -7,7 +7,7 @@ import typer
 
 from pcprobe.errors import InputError
 
-COMMANDS = ("score",)
+COMMANDS = ("register", "train", "evaluate", "score")
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None

@@ -1,0 +1,2 @@
+extends: preregistration
+title: The pre-registered study, on CIFAR-10

@@ -1,0 +1,60 @@
+"""The state of an unfinished run."""
+
+import uuid
+import zlib
+from pathlib import Path
+from typing import Any
+
+from pcprobe.artefacts.clock import Clock
+from pcprobe.artefacts.files import FORMAT, canonical, write_atomically
+from pcprobe.artefacts.formats import embedded, encode, read_arrays
+from pcprobe.errors import InputError
+
+Arrays = dict[str, Any]
+
+
+def _checksum(arrays: Arrays, position: dict[str, Any]) -> int:
+    value = zlib.crc32(canonical(position).encode())
+    for name in sorted(arrays):
+        value = zlib.crc32(arrays[name], value)
+    return value
+
+
+class ResumeFile:
+    """Named after `stamp`, a hash of all that decides the run's bits, so other settings never touch it."""
+
+    def __init__(self, folder: Path, stamp: str) -> None:
+        self.path, self.stamp = folder / f".resume-{stamp[:16]}.safetensors", stamp
+        self.clock = Clock()
+        self.attempt = uuid.uuid4().hex[:12]
+        """The same from a first step to the last, however often the run is resumed."""
+
+    def save(self, now: Arrays, epoch_start: Arrays, position: dict[str, Any], total: int) -> None:
+        arrays = {f"now/{name}": value for name, value in now.items()}
+        if epoch_start is not now:
+            arrays |= {f"start/{name}": value for name, value in epoch_start.items()}
+        header = {"format": FORMAT, "stamp": self.stamp, "position": position, "total": total}
+        header |= {"attempt": self.attempt, **self.clock.read(), "checksum": _checksum(arrays, position)}
+        write_atomically(self.path, encode(arrays, ".safetensors", header))
+
+    def header(self) -> dict[str, Any] | None:
+        try:
+            header = embedded(self.path)
+        except (FileNotFoundError, InputError):
+            return None
+        return header if header and header.get("stamp") == self.stamp else None
+
+    def load(self) -> tuple[tuple[Arrays, Arrays], dict[str, Any]] | None:
+        """The tensors now and at the start of the epoch, and the position; None without an intact state."""
+        if not (header := self.header()):
+            return None
+        arrays = read_arrays(self.path)
+        if _checksum(arrays, header["position"]) != header["checksum"]:
+            return None
+        self.clock.add(header)
+        self.attempt = header["attempt"]
+        now, start = (
+            {name.removeprefix(prefix): value for name, value in arrays.items() if name.startswith(prefix)}
+            for prefix in ("now/", "start/")
+        )
+        return (now, start or now), header["position"]

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class SolverChoice(StrEnum):
+    fast = "fast"
+    literal = "literal"
+
+
+Study = Annotated[str | None, Option("--study", help="The study; by default, the one in config/config.yaml.")]
+Protocol = Annotated[str, Option("--study", help="The study whose protocol is followed.")]
+Config = Annotated[
+    list[str] | None,
+    Option("--config", metavar="KEY=VALUE", help="Change a key, as Snakemake's --config does. Repeatable."),
+]
+Condition = Annotated[str, Option(help="stdpc-ce, stdpc-mse or bpc.")]
+Data = Annotated[Path | None, Option(help="The folder with CIFAR-10; by default, the study's data_dir.")]
+Threads = Annotated[int, Option(min=1, max=256, help="Results are repeatable for one thread count.")]
+Solver = Annotated[SolverChoice | None, Option(help="By default fast, checked against literal.")]
+Alpha = Annotated[float | None, Option(help="The generative weight, in place of the study's.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

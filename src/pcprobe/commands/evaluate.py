@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pcprobe.commands import _options as options
+
+
+def command(
+    checkpoint: Annotated[Path, Argument(exists=True, dir_okay=False, help="A safetensors file.")],
+    condition: options.Condition,
+    out: Annotated[Path, Option(dir_okay=False, help="The Parquet file to write, with a row per image.")],
+    data: options.Data = None,
+    images: Annotated[int | None, Option(min=1, help="Evaluate only the first so many.")] = None,
+    threads: options.Threads = 1,
+    solver: options.Solver = None,
+    alpha_gen: options.Alpha = None,
+    study: options.Protocol = "cifar10",
+    config: options.Config = None,
+) -> None:
+    """Read softmax and the energy probe from a checkpoint, on the test images."""
+    from pcprobe.engine import standalone
+    from pcprobe.inference.readouts import read_out, scores
+
+    chosen = standalone.protocol(study, config, data, solver, threads)
+    table = standalone.evaluate(chosen, condition.lower(), checkpoint, alpha_gen, images, out)
+    found = scores(read_out(table))
+    print(f"{out}: {len(table):,} images by the {table['solver'][0]} solver")
+    for readout in ("softmax", "probe"):
+        area = f"{found[f'{readout}_auroc2']:.4f}".replace("nan", "undefined (all right or all wrong)")
+        print(f"{readout:8}accuracy {found[f'{readout}_accuracy']:.4f}, AUROC2 {area}")

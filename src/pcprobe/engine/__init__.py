@@ -1,0 +1,1 @@
+"""Runs jobs, for Snakemake and for the commands."""

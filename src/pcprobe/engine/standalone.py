@@ -1,0 +1,90 @@
+"""The training and evaluation nodes outside a study's folder, for `pcprobe train` and `pcprobe evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pcprobe.artefacts import superseded
+from pcprobe.artefacts.files import arrays_digest, file_digest, locked, write_atomically
+from pcprobe.artefacts.formats import embedded, encode
+from pcprobe.artefacts.job import Folder, Job, Work
+from pcprobe.data.sources import load_split
+from pcprobe.engine import runner
+from pcprobe.errors import InputError
+from pcprobe.study.loading import explained, probe_study
+from pcprobe.study.model import Study
+
+IDENTITY = ("settings", "inputs", "code", "threads")
+
+
+def protocol(
+    name: str, config: list[str] | None, data: Path | None, solver: str | None, threads: int
+) -> Study:
+    study = probe_study(name, config)
+    chosen = study.solver.model_copy(update={"name": str(solver or study.solver.name)})
+    return study.model_copy(update={"data_dir": data or study.data_dir, "solver": chosen, "threads": threads})
+
+
+def _settings(make: Any, *arguments: Any) -> dict[str, Any]:
+    try:
+        return make(*arguments).plain()
+    except ValidationError as error:
+        raise InputError(explained(error)) from None
+
+
+def train(
+    study: Study, condition: str, seed: int, alpha: float | None, steps: int | None, out: Path
+) -> dict[str, Any]:
+    """Returns the receipt. A finished run is not repeated, and one with other settings is set aside."""
+    settings = _settings(study.run_settings, condition, seed, alpha) | ({"max_steps": steps} if steps else {})
+    outputs = {"checkpoint": "results/checkpoint.safetensors", "history": "results/history.parquet"}
+    job, folder = Job("train", outputs, {}, settings, {"threads": study.threads}), Folder(out, out)
+    with locked(out, str(out)):
+        split = load_split(study.data, study.data_dir, train=True)
+        provenance = runner.describe(job, {"data": arrays_digest(split._asdict())})
+        receipt = folder.receipt(job)
+        found = {key: file_digest(folder / name) for key, name in outputs.items()}
+        if (
+            receipt
+            and receipt["outputs"] == found
+            and all(receipt[key] == provenance[key] for key in IDENTITY)
+        ):
+            return receipt
+        work = Work(f"{condition}/seed-{seed}", settings, {}, job.options)
+        work.resume = runner.resume_file(job, folder, provenance)
+        payloads = runner.node_of(job).train(work, split, int(split.labels.max()) + 1)
+        superseded.set_aside(job, folder, only=[*outputs.values(), job.receipt])
+        receipt = runner.store(job, folder, payloads, provenance | {"facts": work.facts}, work.resume.clock)
+        runner.finish(job, folder, receipt)
+        runner.clean_up(work.resume)
+    return receipt
+
+
+def evaluate(
+    study: Study, condition: str, checkpoint: Path, alpha: float | None, images: int | None, out: Path
+) -> Any:
+    """Returns the table. A checkpoint of ours says how it was trained, and is held to that."""
+    if out.suffix.lower() != ".parquet" or (out.exists() and out.samefile(checkpoint)):
+        raise InputError(f"--out must name a .parquet file other than the checkpoint, not {out}")
+    expected, trained = (
+        study.condition(condition),
+        (embedded(checkpoint, ".safetensors") or {}).get("settings"),
+    )
+    if trained:
+        if (trained["scaling"], trained["readout"]) != (expected.scaling, expected.readout):
+            raise InputError(
+                f"{checkpoint} was not trained as {condition}: "
+                f"its readout is {trained['readout']} and its scaling {trained['scaling']}"
+            )
+        alpha = trained["dynamics"]["alpha_gen"] if alpha is None else alpha
+    settings = _settings(study.probe_settings, condition, images, alpha)
+    job = Job("evaluate", {}, {}, settings, {"threads": study.threads})
+    split = load_split(study.data, study.data_dir, train=False)
+    work = Work(str(checkpoint), settings, {"checkpoint": checkpoint}, job.options)
+    provenance = runner.describe(
+        job, {"checkpoint": file_digest(checkpoint), "data": arrays_digest(split._asdict())}
+    )
+    table = runner.node_of(job).probe(work, split)["evaluation"]
+    write_atomically(out, encode(table, ".parquet", provenance | {"facts": work.facts}))
+    return table

@@ -1,0 +1,20 @@
+"""Imported once by the fork server, so that no job pays for importing torch, pandas or Numba.
+
+It also fixes the code for the whole of a Snakemake call: an edit made meanwhile neither runs nor is hashed.
+"""
+
+import gc
+import os
+from importlib import import_module
+
+from pcprobe.artefacts.code import PACKAGE, code_hash
+from pcprobe.engine import runner
+from pcprobe.engine.processes import NODES
+
+for _path in (PACKAGE / "nodes").glob("[!_]*.py"):
+    code_hash(_path.stem)
+for _node in os.environ.get(NODES, "").split():
+    _module = import_module(f"pcprobe.nodes.{_node}")
+    getattr(_module, "warm_up", lambda: None)()
+runner.versions()
+gc.freeze()

@@ -1,0 +1,28 @@
+"""Probe one checkpoint on the test images."""
+
+from typing import Any
+
+import pandas as pd
+from safetensors.torch import load_file
+
+from pcprobe.artefacts.formats import read_arrays
+from pcprobe.artefacts.job import Work
+from pcprobe.data.batches import Split
+from pcprobe.network.backbone import from_tensors
+from pcprobe.network.evaluation import evaluate
+from pcprobe.network.fast.kernels import warm_up as warm_up
+from pcprobe.network.runtime import prepare
+from pcprobe.progress import Progress
+from pcprobe.study.protocol import ProbeSettings
+
+
+def build(work: Work) -> dict[str, Any]:
+    return probe(work, Split(*read_arrays(work.inputs["data"], "test_images", "test_labels").values()))
+
+
+def probe(work: Work, split: Split) -> dict[str, Any]:
+    prepare(work.options["threads"])
+    network = from_tensors(load_file(work.inputs["checkpoint"]))
+    columns, facts = evaluate(network, split, ProbeSettings(**work.settings), Progress(work.name, "images"))
+    work.facts |= facts
+    return {"evaluation": pd.DataFrame(columns).assign(solver=facts["solver"])}

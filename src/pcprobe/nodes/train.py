@@ -1,0 +1,37 @@
+"""Train one network."""
+
+from typing import Any
+
+import pandas as pd
+
+from pcprobe.artefacts.files import arrays_digest
+from pcprobe.artefacts.formats import read_arrays
+from pcprobe.artefacts.job import Work
+from pcprobe.data.batches import Split
+from pcprobe.network.fast.kernels import warm_up as warm_up
+from pcprobe.network.runtime import prepare
+from pcprobe.network.training import Trainer
+from pcprobe.progress import Progress
+from pcprobe.study.protocol import RunSettings
+
+
+def build(work: Work) -> dict[str, Any]:
+    images, labels, test = read_arrays(
+        work.inputs["data"], "train_images", "train_labels", "test_labels"
+    ).values()
+    return train(work, Split(images, labels), int(max(labels.max(), test.max())) + 1)
+
+
+def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
+    prepare(work.options["threads"])
+    trainer = Trainer(work.name, RunSettings(**work.settings), split, classes)
+    history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
+    errors = history.filter(like="solver_error").astype(float)
+    weights = {name: value.numpy() for name, value in trainer.network.tensors().items()}
+    work.facts |= {
+        "solver": "+".join(sorted(set(history["solver"]))),
+        "gradient_error": None if errors.isna().all(axis=None) else float(errors.max(axis=None)),
+        "steps": trainer.total,
+        "weights": arrays_digest(weights),
+    }
+    return {"checkpoint": weights, "history": history.assign(**errors)}

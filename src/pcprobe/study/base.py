@@ -1,0 +1,33 @@
+"""What every kind of study has."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from pcprobe.artefacts.job import Folder, Job
+from pcprobe.study.protocol import Count, Name, Settings
+
+
+class BaseStudy(Settings):
+    NOT_PLAN: ClassVar[set[str]] = {"name", "title", "notice", "threads", "data_dir", "solver"}
+    """Keys that say how or where the work is done, not what is tested."""
+
+    name: Name
+    kind: str = "probe"
+    title: str
+    notice: str | None = None
+    """Printed on every report and figure."""
+    threads: Count = Field(1, le=256)
+
+    def plan(self) -> dict[str, Any]:
+        """What `pcprobe register` freezes."""
+        return self.plain(exclude=self.NOT_PLAN)
+
+    def label(self) -> dict[str, Any]:
+        """The settings that let a report or figure say whose it is."""
+        return {"study": self.name, "notice": self.notice}
+
+    @abstractmethod
+    def jobs(self, folder: Folder) -> list[Job]:
+        """Every job, each after those that it needs."""
