@@ -2,8 +2,10 @@ extends: preregistration
 title: A demonstration on handwritten digits
 notice: A demonstration on handwritten digits, not the paper's study.
 data: {source: digits}
-# Two short epochs leave enough errors for AUROC₂ to rank. A mirrored digit is not that digit.
-training: {epochs: 2, batch_size: 40, learning_rate: 1.0e-3, pad: 2, flip: false}
-evaluation: {images: 800, registered_images: 600}
+# A narrow network and a high rate let the generator learn in 150 steps, which still leave errors to rank.
+network: {channels: [8, 16], hidden: 128}
+# A mirrored digit is not that digit.
+training: {epochs: 5, batch_size: 20, learning_rate: 3.0e-3, pad: 4, flip: false}
+evaluation: {images: 1200, registered_images: 1000}
 calibration: {alphas: [1.0e-4, 1.0e-5], seeds: [1, 2]}
 solver: {check_images: 2}
