@@ -21,6 +21,7 @@ if flow.study.kind == "probe":
 
     include: "workflow/rules/runs.smk"
     include: "workflow/rules/analysis.smk"
+    include: "workflow/rules/report.smk"
 
 else:
 

@@ -136,4 +136,6 @@ def jobs(study: Study, folder: Folder) -> list[Job]:
         found.append(
             Job("test_hypothesis", {"report": f"reports/{name}.json"}, {"summary": SUMMARY}, settings)
         )
-    return found
+    from pcprobe.study.report_graph import report_jobs  # It imports this module.
+
+    return found + report_jobs(study, context)

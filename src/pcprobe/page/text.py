@@ -1,0 +1,41 @@
+"""Numbers as readers see them, and a table of such text."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+UNDEFINED = "undefined"
+
+
+class Sheet(NamedTuple):
+    """Plain text throughout: whatever writes it out does the escaping."""
+
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int = 1
+    """How many columns, from the left, hold words rather than numbers."""
+
+
+def number(value: Any, form: str = ".3f") -> str:
+    if pd.isna(value):
+        return UNDEFINED
+    text = format(value, form)
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def interval(low: Any, high: Any, form: str = ".3f") -> str:
+    return "" if pd.isna(low) else f"[{number(low, form)}, {number(high, form)}]"
+
+
+def p_value(p: Any) -> str:
+    return number(p, ".1e" if pd.notna(p) and p < 0.001 else ".3f")
+
+
+def quantity(text: str) -> str:
+    return text.replace("delta(", "Δ(").replace("_auroc2(", " AUROC₂(").replace("_accuracy(", " accuracy(")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

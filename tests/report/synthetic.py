@@ -1,0 +1,48 @@
+"""A study's files without training: made-up evaluations, and then every later node, called directly."""
+
+import numpy as np
+import pandas as pd
+
+from pcprobe.artefacts.clock import Clock
+from pcprobe.artefacts.job import Folder
+from pcprobe.engine.runner import describe, node_of, store, work_for
+from pcprobe.study.loading import from_config
+
+CLASSES = 10
+
+
+def evaluation(random, images, scale=1.0, signal=2.0):
+    labels = np.arange(images) % CLASSES
+    logits = random.normal(size=(images, CLASSES)) + signal * np.eye(CLASSES)[labels]
+    energy = -logits + random.normal(scale=0.5, size=logits.shape)
+    parts = {
+        "logit": logits * scale,
+        "energy": energy,
+        "unsettled_energy": energy + random.normal(scale=0.2, size=logits.shape),
+        "generative_energy": random.random(logits.shape) * 4e-6,
+        "discriminative_energy": random.random(logits.shape) * 5e-4,
+    }
+    columns = {f"{name}_{k}": each[:, k] for name, each in parts.items() for k in range(CLASSES)}
+    for clamp, size in (("label", 2), ("prediction", 1)):
+        columns |= {f"movement_{clamp}_{n}": random.random(images) * size * n for n in (1, 2, 3)}
+    return pd.DataFrame({"image": np.arange(images), "label": labels}).assign(
+        **{name: values.astype(np.float32) for name, values in columns.items()}
+    )
+
+
+def build(job, folder, payloads=None):
+    payloads = payloads or node_of(job).build(work_for(job, folder))
+    store(job, folder, payloads, describe(job, dict.fromkeys(job.inputs, "0" * 64)), Clock())
+
+
+def built(root, overrides, skip=(), flawless=()):
+    """The study and its folder. Runs in `flawless` make no errors; `skip` has prefixes of nodes."""
+    study, random = from_config(overrides), np.random.default_rng(0)
+    folder = Folder(root / "results", root / "reports")
+    for job in study.jobs(folder):
+        if job.node == "evaluate":
+            scale, signal = 3 if "stdpc-ce" in job.run else 0.2, 50 if job.run in flawless else 2
+            build(job, folder, {"evaluation": evaluation(random, job.settings["images"], scale, signal)})
+        elif not job.node.startswith(("data", "train", *skip)):
+            build(job, folder)
+    return study, folder
