@@ -2,12 +2,25 @@
 
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 import typer
 
 from pcprobe.errors import InputError
 
-COMMANDS = ("register", "train", "evaluate", "score")
+COMMANDS = (
+    "run",
+    "status",
+    "audit",
+    "rerun",
+    "register",
+    "export",
+    "import",
+    "train",
+    "evaluate",
+    "analyse",
+    "score",
+)
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -20,7 +33,8 @@ def _about() -> None:
 
 
 for _name in COMMANDS:
-    app.command(_name)(import_module(f"pcprobe.commands.{_name}").command)
+    _module = import_module(f"pcprobe.commands.{_name}{'_' * iskeyword(_name)}")
+    app.command(_name, context_settings=getattr(_module, "CONTEXT", None))(_module.command)
 
 
 def main() -> None:

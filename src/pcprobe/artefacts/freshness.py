@@ -28,21 +28,37 @@ class Freshness:
         self.ledger = Ledger(folder)
         self.maker = {name: job for job in self.jobs for name in job.outputs.values()}
         self.training = {job.run: job for job in self.jobs if job.run and job.node == "train"}
+        self.runs: dict[str, list[Job]] = {}
+        for job in self.jobs:
+            if job.run:
+                self.runs.setdefault(job.run, []).append(job)
         self.receipt = cache(folder.receipt)
         self.problem = cache(self._problem)
         self.sealed = cache(self._sealed)
+        self.cause = cache(self._cause)
 
     def _sealed(self, run: str | None) -> bool:
         """Whether the run stands on its receipts alone: bundles and imports have no checkpoints."""
         if self.folder.bundle:
             return True
-        if not run or (self.ledger.result(run) or {}).get("event") != "imported" or self.ledger.request(run):
+        entry = self.ledger.result(run) if run else None
+        if not run or not entry or entry["event"] != "imported" or self.ledger.request(run):
             return False
-        members = [job for job in self.jobs if job.run == run]
-        return all(
-            job not in self.forced and (receipt := self.receipt(job)) and receipt["settings"] == job.settings
-            for job in members
-        ) and not any(self._damage(job, self.receipt(job), sealed=True) for job in members)
+        for job in self.runs[run]:
+            receipt = self.receipt(job)
+            if not receipt or job in self.forced or receipt["settings"] != job.settings:
+                return False
+            inputs = {key: self.recorded(name) for key, name in job.inputs.items()}
+            if any(now not in (None, receipt["inputs"].get(key)) for key, now in inputs.items()):
+                return False
+            if self._damage(job, receipt, sealed=True):
+                return False
+        return entry["sources"] == self.sources(run)
+
+    def sources(self, run: str) -> dict[str, Any]:
+        """The settings of what a run reads from outside itself: its data."""
+        makers = (self.maker[name] for job in self.runs[run] for name in job.inputs.values())
+        return {job.name: job.settings for job in makers if job.run != run}
 
     def recorded(self, name: str) -> str | None:
         """A file's hash according to its maker's receipt."""
@@ -110,7 +126,7 @@ class Freshness:
             return None
         return Problem("code", file, f"the code of node {job.node} has changed")
 
-    def cause(self, job: Job) -> Problem | None:
+    def _cause(self, job: Job) -> Problem | None:
         """The earliest problem on the way to `job`."""
         if not self.problem(job):
             return None

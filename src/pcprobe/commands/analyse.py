@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pcprobe.commands import _options as options
+from pcprobe.errors import InputError
+
+
+def command(
+    table: Annotated[Path, Argument(help="CSV or Parquet with the columns of summary.parquet.")],
+    out: Annotated[Path, Option(file_okay=False, help="The folder for h1.json and its fellows.")],
+    study: options.Protocol = "cifar10",
+    config: options.Config = None,
+) -> None:
+    """Test the hypotheses on a table with a row per condition and seed."""
+    from pcprobe.artefacts.files import file_digest, write_atomically
+    from pcprobe.artefacts.formats import encode
+    from pcprobe.artefacts.job import Job
+    from pcprobe.engine.runner import describe
+    from pcprobe.inference.hypotheses import decide
+    from pcprobe.inference.outside import tidy_summary
+    from pcprobe.study.loading import folder_of, probe_study
+    from pcprobe.study.registration import standing
+    from pcprobe.tables import read_table
+
+    plan = probe_study(study, config)
+    if (out / "provenance" / f"{plan.analysis.order[0]}.json").exists():
+        raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
+    summary = tidy_summary(read_table(table), list(plan.conditions))
+    found = plan.model_copy(update={"seeds": tuple(sorted(set(summary["seed"].tolist())))})
+    context: dict = {"study": table.stem, "notice": None} | standing(found, [], folder_of(plan))
+    context["deviations"].append("the table comes from outside the workflow, so its protocol is unchecked")
+    job = Job("test_hypothesis", {}, settings={"analysis": plan.analysis.plain()})
+    provenance = describe(job, {"summary": file_digest(table)})
+    for name, report in decide(summary, plan.analysis, context).items():
+        write_atomically(out / f"{name}.json", encode(report, ".json", provenance))
+        numbers = [f"{key} {report[key]:.6g}" for key in ("n", "mean", "p") if report[key] is not None]
+        detail = report.get("reason") or ", ".join(numbers)
+        print(f"{name.upper()} {report['verdict']}: {report['quantity']}, {detail}")

@@ -1,0 +1,35 @@
+import subprocess
+from typing import Annotated
+
+from typer import Option
+
+from pcprobe.commands import _options as options
+from pcprobe.errors import InputError
+
+
+def command(
+    seed: Annotated[int, Option(help="A main or calibration seed.")],
+    reason: Annotated[str, Option(help="Why. It goes in the ledger and in every report.")],
+    condition: Annotated[str | None, Option(help="Only this condition; by default, all.")] = None,
+    cores: Annotated[int, Option(min=1)] = 2,
+    study: options.Study = None,
+    config: options.Config = None,
+) -> None:
+    """Train one seed again, rebuild what depends on it, and show what changed."""
+    from pcprobe.engine import rerun
+    from pcprobe.engine.launch import snakemake_command
+    from pcprobe.study.loading import folder_of, probe_study
+
+    chosen = probe_study(study, config)
+    folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())
+    before, targets = rerun.request(chosen, folder, runs, reason)
+    arguments = [*targets, "--cores", str(cores), "--config", *(config or ()), f"study={chosen.name}"]
+    if subprocess.run(snakemake_command(arguments), check=False).returncode:
+        raise InputError(
+            "the rerun did not finish. It is on record: this command, or Snakemake, carries it on"
+        )
+    if targets:
+        print("Other runs are unfinished, so the analysis was not rebuilt. See `pcprobe status`.")
+    else:
+        print(rerun.comparison(chosen, before, folder, runs))
+    print(f"The earlier results are in {folder.results / 'superseded'}.")
