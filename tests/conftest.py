@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,3 +22,11 @@ def outside():
         return OUTSIDE / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def cifar10(outside, tmp_path_factory):
+    """A folder with the official binary batches."""
+    folder = tmp_path_factory.mktemp("cifar10")
+    subprocess.run([sys.executable, outside("cifar10/unpack"), folder], check=True, capture_output=True)
+    return folder

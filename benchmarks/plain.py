@@ -1,0 +1,113 @@
+"""The protocol as a plain eager autograd loop. It shares no code with pcprobe.
+
+It is the baseline of the benchmarks, and an independent answer for the tests. Like the authors' scripts, it
+sweeps the encoder twice a step, runs all of it in every evaluation of bPC's energy, and lets every pass move
+the BatchNorm statistics.
+"""
+
+import json
+import sys
+import time
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+
+class Plain(nn.Module):
+    def __init__(self, condition, c1=32, c2=64, hidden=256, alpha_gen=1e-5):
+        super().__init__()
+        self.condition, self.alpha_gen = condition, alpha_gen
+        self.encoder = nn.ModuleDict(
+            {
+                "conv1": nn.Conv2d(3, c1, 3, padding=1),
+                "bn1": nn.BatchNorm2d(c1),
+                "conv2": nn.Conv2d(c1, c2, 3, padding=1),
+                "bn2": nn.BatchNorm2d(c2),
+                "fc1": nn.Linear(c2 * 64, hidden),
+                "fc2": nn.Linear(hidden, 10),
+            }
+        )
+        self.generator = nn.ModuleDict(
+            {
+                "fc3": nn.Linear(10, hidden),
+                "fc2": nn.Linear(hidden, c2 * 64),
+                "conv1": nn.Conv2d(c2, c1, 3, padding=1),
+            }
+        )
+
+    def v(self, n, z):
+        if n <= 2:
+            return F.max_pool2d(F.gelu(self.encoder[f"bn{n}"](self.encoder[f"conv{n}"](z))), 2)
+        return F.gelu(self.encoder.fc1(z.flatten(1))) if n == 3 else self.encoder.fc2(z)
+
+    def forward(self, x):
+        h1 = self.v(1, x)
+        h2 = self.v(2, h1)
+        h3 = self.v(3, h2)
+        return [h1, h2, h3], self.v(4, h3)
+
+    def energy(self, x, z, y):
+        def d(a, b):
+            return 0.5 * ((a - b) ** 2).flatten(1).mean(1)
+
+        g = self.generator
+        generative = (
+            d(z[0], g.conv1(F.interpolate(z[1], scale_factor=2)))
+            + d(z[1], g.fc2(z[2]).view_as(z[1]))
+            + d(z[2], g.fc3(y))
+        )
+        if self.condition != "bpc":
+            return generative
+        self.v(1, x)
+        return self.alpha_gen * generative + sum(
+            d(t, self.v(n, s)) for n, s, t in zip((2, 3, 4), z, [*z[1:], y], strict=True)
+        )
+
+    def settle(self, x, y, steps):
+        with torch.no_grad():
+            z = [h.clone().requires_grad_() for h in self(x)[0]]
+        descent = torch.optim.SGD(z, lr=0.05, momentum=0.5)
+        for _ in range(steps):
+            for latent, slope in zip(z, torch.autograd.grad(self.energy(x, z, y).sum(), z), strict=True):
+                latent.grad = slope
+            descent.step()
+        return [latent.detach() for latent in z]
+
+    def loss(self, x, labels):
+        y = F.one_hot(labels, 10).to(x.dtype)
+        z = self.settle(x, y, 32 if self.condition == "bpc" else 13)
+        h, logits = self(x)
+        loss = self.energy(x, z, y).mean() + sum(F.mse_loss(a, b) for a, b in zip(h, z, strict=True))
+        if self.condition == "stdpc-ce":
+            return loss + F.cross_entropy(logits, labels)
+        return loss + 0.5 * F.mse_loss(logits, y) if self.condition == "stdpc-mse" else loss
+
+    def probe(self, x, k):
+        y = F.one_hot(torch.full((len(x),), k), 10).to(x.dtype)
+        z = self.settle(x, y, 100 if self.condition == "bpc" else 13)
+        with torch.no_grad():
+            return self.energy(x, z, y)
+
+
+def main(condition, work, batch, repeats):
+    """Print the median seconds per training step, or per image probed."""
+    torch.set_num_threads(1)
+    model = Plain(condition).train(work == "train")
+    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, weight_decay=1e-4)
+    x, labels, times = torch.randn(batch, 3, 32, 32), torch.arange(batch) % 10, []
+    for k in range(repeats):
+        began = time.perf_counter()
+        if work == "train":
+            optimiser.zero_grad()
+            model.loss(x, labels).backward()
+            optimiser.step()
+        else:
+            model.probe(x, k)
+        times.append(time.perf_counter() - began)
+    # The probe's ten classes cost the same, so they need not all be timed.
+    print(json.dumps(torch.tensor(times).median().item() * (1 if work == "train" else 10 / batch)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))

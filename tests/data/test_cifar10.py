@@ -1,0 +1,95 @@
+"""Small stand-in batches, with their checksums put in place of the official ones."""
+
+import hashlib
+import pickle
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pcprobe.data import cifar10 as source
+from pcprobe.errors import InputError
+
+RECORDS = {
+    name: np.random.default_rng(n).integers(10, size=(3, 3073), dtype=np.uint8)
+    for n, name in enumerate(source.SHA1)
+}
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The binary batches in `origin`, and their archive at a file URL."""
+    folder, archive = tmp_path / "origin" / source.BINARY, tmp_path / "served.tar.gz"
+    folder.mkdir(parents=True)
+    for name, records in RECORDS.items():
+        (folder / name).write_bytes(records.tobytes())
+    with tarfile.open(archive, "w:gz") as members:
+        members.add(folder, source.BINARY)
+    monkeypatch.setattr(source, "SHA1", {name: hashlib.sha1(r).hexdigest() for name, r in RECORDS.items()})
+    monkeypatch.setattr(source, "ARCHIVE_MD5", hashlib.md5(archive.read_bytes()).hexdigest())
+    monkeypatch.setattr(source, "URL", archive.as_uri())
+    return folder, archive
+
+
+def is_the_test_batch(split):
+    records = RECORDS["test_batch.bin"]
+    return split.images[2, 5, 7, 1] == records[2, 1 + 1024 + 5 * 32 + 7] and list(split.labels) == list(
+        records[:, 0]
+    )
+
+
+def test_the_batches_folder_or_its_parent(served):
+    assert all(is_the_test_batch(source.load(folder, False)) for folder in (served[0], served[0].parent))
+    assert source.load(served[0], True).images.shape == (15, 32, 32, 3)
+
+
+def test_download_once(served, tmp_path):
+    assert is_the_test_batch(source.load(tmp_path / "new", False))
+    served[1].unlink()
+    assert is_the_test_batch(source.load(tmp_path / "new", False))
+
+
+def test_without_a_network_the_error_says_what_to_put_where_and_that_works(served, tmp_path):
+    content, target = served[1].read_bytes(), tmp_path / "new" / source.ARCHIVE
+    served[1].unlink()
+    with pytest.raises(InputError, match=f"Download .* and put it at {target}"):
+        source.load(target.parent, False)
+    target.write_bytes(content[:-1])
+    with pytest.raises(InputError, match=f"{target} is damaged"):
+        source.load(target.parent, False)
+    target.write_bytes(content)
+    assert is_the_test_batch(source.load(target.parent, False))
+
+
+@pytest.mark.parametrize(
+    ("damage", "word"), [(Path.unlink, "missing"), (lambda p: p.write_bytes(b"x"), "damaged")]
+)
+def test_a_bad_batch_is_named(served, damage, word):
+    damage(served[0] / "data_batch_3.bin")
+    with pytest.raises(InputError, match=f"data_batch_3.bin is {word}.*put it at {served[0]}"):
+        source.load(served[0].parent, True)
+
+
+def test_torchvisions_folder_is_unpickled_only_with_its_checksums(tmp_path, monkeypatch):
+    from torchvision.datasets import CIFAR10
+
+    folder, sums = tmp_path / source.PICKLED, {}
+    folder.mkdir()
+    contents = {
+        Path(name).stem: {"data": r[:, 1:], "labels": r[:, 0].tolist()} for name, r in RECORDS.items()
+    }
+    for name, content in (contents | {"batches.meta": {"label_names": ["a"]}}).items():
+        (folder / name).write_bytes(pickle.dumps(content))
+        sums[name] = hashlib.md5((folder / name).read_bytes()).hexdigest()
+    with pytest.raises(InputError, match="data_batch_1 is missing or damaged"):
+        source.load(tmp_path, False)
+    monkeypatch.setattr(CIFAR10, "train_list", [[name, sums[name]] for name, _ in CIFAR10.train_list])
+    monkeypatch.setattr(CIFAR10, "test_list", [["test_batch", sums["test_batch"]]])
+    monkeypatch.setattr(CIFAR10, "meta", CIFAR10.meta | {"md5": sums["batches.meta"]})
+    assert is_the_test_batch(source.load(tmp_path, False)) and is_the_test_batch(source.load(folder, False))
+
+
+def test_the_official_files(cifar10, outside):
+    labels = np.load(outside("known-answers/cifar10_test_set_original_labels.npy"))
+    assert np.array_equal(source.load(cifar10, False).labels, labels)

@@ -1,0 +1,133 @@
+"""`literal` against an independent plain loop, and `fast` against `literal`, inside its regime and out."""
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from benchmarks.plain import Plain
+from pcprobe.data.batches import Split, scaled
+from pcprobe.errors import InputError
+from pcprobe.network.backbone import from_tensors, initialised
+from pcprobe.network.evaluation import evaluate, probe_errors
+from pcprobe.network.fast.probe import FastProbe
+from pcprobe.network.objective import literal_gradients
+from pcprobe.network.probe import LiteralProbe
+from pcprobe.network.training import gradient_error
+from pcprobe.study.loading import from_config
+from pcprobe.study.protocol import Architecture
+
+CONDITIONS = pytest.mark.parametrize("condition", ["stdpc-ce", "stdpc-mse", "bpc"])
+PAPER = from_config({"study": "cifar10"})
+
+
+def first(split, count):
+    return Split(*(array[:count] for array in split))
+
+
+def tensors(split, count, dtype=np.float32):
+    return torch.from_numpy(scaled(split.images[:count], "symmetric", dtype)), torch.from_numpy(
+        split.labels[:count]
+    )
+
+
+def quiet(*_):
+    pass
+
+
+def outside_the_regime(architecture):
+    network = initialised(architecture, 10, 0)
+    with torch.no_grad():
+        network.generator.conv1.weight *= 20
+        network.generator.fc2.weight *= 4
+    return network
+
+
+def test_the_backbone_has_the_papers_size():
+    assert sum(value.numel() for value in initialised(PAPER.network, 10, 0).parameters()) == 2_144_938
+
+
+@CONDITIONS
+def test_literal_is_the_plain_loop(digits, condition):
+    torch.manual_seed(1)
+    plain = Plain(condition, 4, 8, 32).double()
+    network = from_tensors(plain.state_dict()).double()
+    images, labels = tensors(digits, 5, np.float64)
+    run = PAPER.run_settings(condition, 0)
+    losses = literal_gradients(network, images, labels, run.dynamics, run.readout)
+    loss = plain.loss(images.contiguous(), labels)
+    loss.backward()
+    assert sum(losses) == pytest.approx(loss.item(), rel=1e-10)
+    slopes = [{name: value.grad for name, value in model.named_parameters()} for model in (network, plain)]
+    assert_close(*slopes, rtol=1e-7, atol=1e-14)
+    assert_close(
+        network.tensors(),
+        {name: plain.state_dict()[name] for name in network.tensors()},
+        rtol=1e-5,
+        atol=1e-7,
+    )
+    network.load(plain.state_dict())
+    reading = LiteralProbe(network.eval(), PAPER.probe_settings(condition, None).dynamics)(
+        images[:2], labels[:2]
+    )
+    assert_close(reading.settled.total[:, 7], plain.eval().probe(images[:2], 7), rtol=1e-10, atol=0)
+
+
+@CONDITIONS
+@pytest.mark.parametrize("channels", [(32, 64), (8,), (8, 16, 64)])
+def test_fast_follows_literal(digits, condition, channels):
+    network = initialised(Architecture(channels=channels, hidden=128), 10, 3)
+    assert 0 < gradient_error(network, first(digits, 6), PAPER.run_settings(condition, 0)) < 5e-3
+    settings = PAPER.probe_settings(condition, None).model_copy(update={"check_images": 2})
+    energy, movement = probe_errors(network.eval(), digits, settings)
+    assert 0 < energy < 1e-4 and 0 < movement < 1e-3
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 1e-6])
+def test_the_calibration_sweep_is_inside_the_regime(digits, alpha):
+    network = initialised(PAPER.network, 10, 1)
+    assert gradient_error(network, first(digits, 4), PAPER.run_settings("bpc", 0, alpha)) < 5e-3
+
+
+@pytest.mark.parametrize("condition", ["stdpc-ce", "bpc"])
+def test_both_solvers_give_the_same_table(demo, digits, condition):
+    network, settings = initialised(demo.network, 10, 2), demo.probe_settings(condition, 3)
+    fast, facts = evaluate(network, digits, settings, quiet)
+    literal, _ = evaluate(network, digits, settings.model_copy(update={"solver": "literal"}), quiet)
+    assert facts["solver"] == "fast" and fast.keys() == literal.keys()
+    for name in fast:
+        slow_layer = name.startswith("movement") and not name.endswith("3")
+        np.testing.assert_allclose(
+            fast[name], literal[name], 2e-2 if slow_layer else 1e-3, 1e-6, err_msg=name
+        )
+
+
+def test_weights_outside_the_regime_are_evaluated_by_literal(demo, digits):
+    network, settings = outside_the_regime(demo.network), demo.probe_settings("stdpc-ce", 3)
+    assert gradient_error(network, first(digits, 4), demo.run_settings("stdpc-ce", 0)) > 5e-3
+    table, facts = evaluate(network, digits, settings, quiet)
+    literal, _ = evaluate(network, digits, settings.model_copy(update={"solver": "literal"}), quiet)
+    assert facts["solver"] == "literal" and facts["energy_error"] > 1e-4
+    assert all(np.array_equal(table[name], literal[name]) for name in table)
+
+
+@pytest.mark.parametrize("condition", ["stdpc-ce", "bpc"])
+def test_an_image_has_the_same_energies_alone_and_in_a_batch(demo, digits, condition):
+    probe = FastProbe(initialised(demo.network, 10, 0).eval(), demo.probe_settings(condition, None).dynamics)
+    alone, among = (probe(*tensors(digits, count)).settled.total[0] for count in (1, 70))
+    assert_close(alone, among, rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda weights: weights.pop("generator.fc3.bias"), "no tensor generator.fc3.bias"),
+        (lambda weights: weights.update({"encoder.bn1.bias": torch.ones(3)}), "encoder.bn1.bias has shape"),
+        (lambda weights: weights["encoder.fc1.bias"].fill_(torch.nan), "encoder.fc1.bias is not finite"),
+    ],
+)
+def test_a_bad_checkpoint_is_named(demo, damage, message):
+    weights = initialised(demo.network, 10, 0).tensors()
+    damage(weights)
+    with pytest.raises(InputError, match=message):
+        from_tensors(weights)
