@@ -46,3 +46,11 @@ def built(root, overrides, skip=(), flawless=()):
         elif not job.node.startswith(("data", "train", *skip)):
             build(job, folder)
     return study, folder
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / f"reports/tables/{name}.parquet")
+
+
+def job_of(study, folder, node):
+    return next(job for job in study.jobs(folder) if job.node == node)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pcprobe.figures.sheet import PALETTE, SOFTMAX_TITLES, WIDTH, folded, sheet
+from pcprobe.page.text import number
 
 
 def _strips(ax: Axes, summary: pd.DataFrame, conditions: Sequence[str], measure: str, paired: bool) -> None:
@@ -24,8 +25,8 @@ def _strips(ax: Axes, summary: pd.DataFrame, conditions: Sequence[str], measure:
         mean, undefined = values[:, n].mean(), np.isnan(values[:, n]).sum()
         ax.scatter(x[:, n], values[:, n], s=16, color=colour, edgecolors="white", linewidths=0.4, zorder=2)
         ax.plot([n - 0.27, n + 0.27], [mean, mean], color="black", linewidth=1.3, zorder=3)
-        number = f"{mean:+.3f}".replace("-", "−") if paired else f"{mean:.2f}"
-        labels.append(f"{folded(name)}\n" + (f"{undefined} undefined" if undefined else f"mean {number}"))
+        shown = number(mean, "+.3f" if paired else ".2f")
+        labels.append(f"{folded(name)}\n" + (f"{undefined} undefined" if undefined else f"mean {shown}"))
     ax.set_xticks(range(len(conditions)), labels)
     ax.set_xlim(-0.5, len(conditions) - 0.5)
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pcprobe.figures.sheet import BLUE, PURPLE, VERMILION, sheet
 from pcprobe.inference.robustness_variants import LEVELS, SHARE
+from pcprobe.page.text import number, statement
 
 READINGS = {
     "supports": (BLUE, "Interval on the claimed side"),
@@ -27,22 +28,21 @@ COLUMN_WIDTH, ROW_HEIGHT = 5.0, 3.6
 def _estimates(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
     x, first = np.arange(len(rows)), rows.iloc[0]
     limits = SHARE_LIMITS if first["claim"] == SHARE else (-np.inf, np.inf)
-    shown = rows[["estimate", "low", "high"]].astype(float).clip(*limits)
+    shown = rows["estimate"].clip(*limits)
     ax.axhline(first["null"], color="0.2", linewidth=0.7, linestyle="--")
-    ax.vlines(x, shown["low"], shown["high"], colors=colours, linewidth=1.3, alpha=0.5)
-    ax.scatter(x, shown["estimate"], s=7, c=colours, linewidths=0, zorder=3)
+    ax.vlines(x, rows["low"], rows["high"], colors=colours, linewidth=1.3, alpha=0.5)
+    ax.scatter(x, shown, s=7, c=colours, linewidths=0, zorder=3)
     for beyond, marker in ((rows["estimate"] < limits[0], "v"), (rows["estimate"] > limits[1], "^")):
-        ax.scatter(x[beyond], shown["estimate"][beyond], s=14, c="0.3", marker=marker, linewidths=0, zorder=4)
-    ax.yaxis.set_major_locator(MaxNLocator(5))
+        ax.scatter(x[beyond], shown[beyond], s=14, c="0.3", marker=marker, linewidths=0, zorder=4)
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(max(bottom, limits[0] - 0.1), min(top, limits[1] + 0.1))
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if first["claim"] == SHARE:
-        ax.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}".replace("-", "−"))
-    side = f"{'>' if first['direction'] == 'greater' else '<'} {first['null']:g}"
-    title = (
-        f"{first['claim'][0].upper()}{first['claim'][1:]}: {first['quantity'].replace('delta(', 'Δ(')} {side}"
-    )
+        ax.yaxis.set_major_formatter(lambda value, _: number(value, ".0%"))
+    title = statement(first)
     if undefined := rows["estimate"].isna().sum():
         title += f" ({undefined} undefined, at the right)"
-    ax.set_title(textwrap.fill(title, 58), loc="left", fontsize=8)
+    ax.set_title(textwrap.fill(title, 64), loc="left", fontsize=8)
 
 
 def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:

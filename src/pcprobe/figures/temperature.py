@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from pcprobe.figures.sheet import BLUE, GREEN, ORANGE, SKY, SOFTMAX_TITLES, WIDTH, sheet
+from pcprobe.page.text import number
 
 
 def _panel(ax: Axes, split: pd.Series, sweep: pd.DataFrame, column: str) -> None:
@@ -37,10 +38,7 @@ def temperature_figure(
             panels, SOFTMAX_TITLES.items(), split.iterrows(), strict=True
         ):
             _panel(ax, row, sweep, f"softmax_auroc2{suffix}")
-            share = (
-                f"{row['share_removed']:.0%}".replace("-", "−") if pd.notna(row["share_removed"]) else None
-            )
-            ax.set_title(f"{title}\nshare of the gap removed: {share or 'undefined'}")
+            ax.set_title(f"{title}\nshare of the gap removed: {number(row['share_removed'], '.0%')}")
         panels[0].set_ylabel("AUROC₂, mean over seeds")
         figure.legend(
             *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, fontsize=7.5

@@ -12,6 +12,7 @@ from pcprobe.inference.statistics import describe
 
 Row = dict[str, Any]
 LEVEL = 0.95
+ESTIMATES = ("mean", "min", "max")
 COLUMNS = {
     **dict.fromkeys(("group", "section", "label", "rule", "printed", "ours_text", "verdict"), "string"),
     **dict.fromkeys(("published", "ours", "low", "high", "expected_low", "expected_high", "seeds"), float),
@@ -80,7 +81,7 @@ def _estimate(values: np.ndarray, figure: Row) -> tuple[Row, bool | None]:
     if not np.isfinite(values).all():
         return row, None
     rule = figure["rule"]
-    row["ours"] = {"mean": np.mean, "min": np.min, "max": np.max}[rule](values)
+    row["ours"] = getattr(values, rule)()
     if len(values) < 2:
         return row, None
     if rule == "mean":
@@ -105,7 +106,7 @@ def _single(ours: Any, printed: str) -> tuple[Row, bool | None]:
 
 def _row(results: Mapping[str, Any], figure: Row, judged: bool) -> Row:
     rule = figure["rule"]
-    if rule in ("mean", "min", "max"):
+    if rule in ESTIMATES:
         row, agrees = _estimate(_per_seed(results, figure), figure)
     elif rule in ("positive", "negative"):
         signed = _per_seed(results, figure) * (1 if rule == "positive" else -1)
@@ -118,7 +119,7 @@ def _row(results: Mapping[str, Any], figure: Row, judged: bool) -> Row:
         row, agrees = _single(_find(results, figure["of"]), figure["value"])
     verdict = "undefined" if agrees is None else "replicated" if agrees else "differs"
     return row | {
-        "verdict": verdict if judged and rule in ("mean", "min", "max", "same") else None,
+        "verdict": verdict if judged and rule in (*ESTIMATES, "same") else None,
         "beyond_limit": judged and row.get("beyond_limit", False),
     }
 

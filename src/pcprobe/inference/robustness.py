@@ -57,9 +57,8 @@ class Robustness:
         self.seeds = sorted(first)
         others = len(first[self.seeds[0]][0]) - registered
         self.sizes = {"registered": registered, "other": others, "all": registered + others}
-        for_images, for_seeds = np.random.default_rng(seed).spawn(2)
-        weights = draw_weights([registered, others], resamples, for_images)
-        self.seed_weights = draw_weights([len(self.seeds)], resamples, for_seeds)
+        weights = draw_weights([registered, others], resamples, [seed, 0])
+        self.seed_weights = draw_weights([len(self.seeds)], resamples, [seed, 1])
         self.runs = {
             name: [ResampledRun(*runs[each], clamps[name], weights, registered) for each in self.seeds]
             for name, runs in tables.items()
@@ -115,7 +114,7 @@ class Robustness:
             elif _interval(gap, 0, "greater")["interval"] == "inconclusive":
                 reason = "no interval: the gap's own interval includes zero, so its share is unbounded"
                 found = {"estimate": found["estimate"], "interval": "undefined", "reason": reason}
-            quantity = f"share of delta({condition}) that rescaling removes"
+            quantity = f"1 − rescaled delta({condition}) / delta({condition})"
             yield row | found | {"claim": SHARE, "quantity": quantity, "direction": "greater", "null": 0}
 
     def table(self, analysis: Analysis, temperature: Sequence[str] | None) -> pd.DataFrame:

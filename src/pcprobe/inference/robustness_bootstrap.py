@@ -12,11 +12,13 @@ MAX_IMAGES = 65_535
 """Twice the number of pairs of a correct prediction and an error then fits in 32 bits."""
 
 
-def draw_weights(strata: Sequence[int], resamples: int, random: np.random.Generator) -> np.ndarray:
+def draw_weights(strata: Sequence[int], resamples: int, seed: Sequence[int]) -> np.ndarray:
     """Draw each stratum's items with replacement. The strata are consecutive, with the given sizes."""
+    # NumPy promises that this stream, unlike Generator's, never changes, so a later audit draws the same.
+    random = np.random.RandomState(seed)
     weights = np.ones((1 + resamples, sum(strata)), np.uint8)
     for row in weights[1:]:
-        row[:] = np.concatenate([np.bincount(random.integers(n, size=n), minlength=n) for n in strata if n])
+        row[:] = np.concatenate([np.bincount(random.randint(n, size=n), minlength=n) for n in strata if n])
     return np.ascontiguousarray(weights.T)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from pcprobe.inference.robustness_variants import LEVELS, SHARE, Variant
-from pcprobe.page.text import UNDEFINED, Sheet, capital, interval, number, p_value, quantity
+from pcprobe.page.text import UNDEFINED, Sheet, capital, interval, number, p_value, statement
 
 READINGS = ("supports", "inconclusive", "opposes")
+FEW_SEEDS = 10
 
 
 def _form(row: Any) -> str:
@@ -16,6 +17,8 @@ def _form(row: Any) -> str:
 
 
 def estimate(row: Any) -> str:
+    if row["interval"] == "invariant":
+        return "0 by construction"
     return f"{number(row['estimate'], _form(row))} {interval(row['low'], row['high'], _form(row))}".strip()
 
 
@@ -25,31 +28,36 @@ def _claims(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def overview(table: pd.DataFrame) -> Sheet:
     lines = []
-    for claim, rows in _claims(table):
+    for _, rows in _claims(table):
         own, values = rows[rows["as_registered"]].iloc[0], rows["estimate"]
         span = f"{number(values.min(), _form(own))} to {number(values.max(), _form(own))}"
         if values.isna().any():
             span = UNDEFINED if values.isna().all() else f"{span}; {values.isna().sum()} undefined"
         holds = "no test" if own["claim"] == SHARE else str(rows["outcome"].isin(["holds"]).sum())
         counts = [rows["interval"].isin([reading]).sum() for reading in READINGS]
-        side = f"{'>' if own['direction'] == 'greater' else '<'} {own['null']:g}"
-        cells = [f"{claim}: {quantity(own['quantity'])} {side}", estimate(own), span, str(len(rows)), holds]
+        cells = [statement(own), estimate(own), span, str(len(rows)), holds]
         lines.append([*cells, *map(str, counts), str(len(rows) - sum(counts))])
     header = ["Claim", "The plan's choices", "Range of estimates", "Variants", "Rule holds"]
     return Sheet(
         "All variants (post hoc)",
         "Brackets are 95% intervals that resample both seeds and images. “Rule holds” counts the variants "
         "that pass the plan's own test or threshold, which treats the images as fixed. The last four columns "
-        "say where the interval lies. Variants share their data, so they are not independent evidence.",
+        "say where the interval lies. Variants share their data, so they are not independent evidence."
+        + " With so few seeds, the intervals are too narrow."
+        * bool(table["seeds"].min() < FEW_SEEDS),
         [*header, "Interval supports", "Inconclusive", "Opposes", "No interval"],
         lines,
     )
 
 
-def changes(row: Any) -> str:
+def changes(row: Any) -> list[str]:
     """How a variant differs from the plan."""
     levels = ((choice, row[choice]) for choice in LEVELS if pd.notna(row[choice]))
-    return ", ".join(LEVELS[key][level] for key, level in levels if level != getattr(Variant(), key))
+    return [LEVELS[key][level] for key, level in levels if level != getattr(Variant(), key)]
+
+
+def _name(row: Any) -> str:
+    return capital(", ".join(changes(row))) or "None"
 
 
 def one_at_a_time(table: pd.DataFrame) -> list[Sheet]:
@@ -57,9 +65,9 @@ def one_at_a_time(table: pd.DataFrame) -> list[Sheet]:
     alike: dict[tuple[str, ...], dict[str, list[str]]] = {}
     for claim, rows in _claims(table):
         cells = {
-            capital(changed) or "None": estimate(row) + " *" * (row["outcome"] == "holds")
+            _name(row): estimate(row) + " *" * (row["outcome"] == "holds")
             for row in rows.fillna({"outcome": ""}).to_dict("records")
-            if ", " not in (changed := changes(row))
+            if len(changes(row)) <= 1
         }
         order = ["None", *(capital(name) for levels in LEVELS.values() for name in levels.values())]
         names = tuple(name for name in order if name in cells)
@@ -80,7 +88,7 @@ def every_variant(table: pd.DataFrame) -> list[Sheet]:
     for claim, rows in _claims(table):
         lines = [
             [
-                capital(changes(row)) or "None",
+                _name(row),
                 "; ".join(filter(None, (row["outcome"], row["reason"]))),
                 estimate(row),
                 p_value(row["p"]) if pd.notna(row["p"]) else "",

@@ -39,3 +39,9 @@ def quantity(text: str) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def statement(row: Any) -> str:
+    """What a row of the robustness table claims."""
+    side = ">" if row["direction"] == "greater" else "<"
+    return f"{capital(row['claim'])}: {quantity(row['quantity'])} {side} {row['null']:g}"

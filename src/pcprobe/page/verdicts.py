@@ -138,7 +138,8 @@ def share_card(robustness: pd.DataFrame | None) -> list[Card]:
     """The temperature share under both definitions, if the study has the ablation."""
     if robustness is None:
         return []
-    rows = {changes(row): row for row in robustness[robustness["claim"] == SHARE].to_dict("records")}
+    shares = robustness[robustness["claim"] == SHARE].to_dict("records")
+    rows = {", ".join(changes(row)): row for row in shares}
     if not rows:
         return []
     said = [
@@ -146,6 +147,8 @@ def share_card(robustness: pd.DataFrame | None) -> list[Card]:
         + (f" ({row['reason']})." if pd.notna(row["reason"]) else ".")
         for definition, row in (("as run", rows[""]), ("as written", rows["probability margin"]))
     ]
-    asked = f"What is the {quantity(rows['']['quantity'])}?"
-    note = "Brackets are 95% intervals that resample both seeds and images."
+    asked = "How much of the gap between the probe and softmax does rescaling the logits remove?"
+    note = (
+        f"The share is {quantity(shares[0]['quantity'])}. Brackets are 95% intervals over seeds and images."
+    )
     return [Card(capital(SHARE), "ablation", "post_hoc", asked, said, [], note)]
