@@ -152,6 +152,7 @@ def test_verdicts_follow_the_numbers(small):
     )
     assert "the answer changes" in second
     assert next(answer(written, 0.05)).startswith("The data do not show it")
+    assert "the other way" in next(answer(written | {"ci95": [-0.2, -0.1]}, 0.05))
     assert "no confirmatory verdict" in next(answer(report | numbers | {"verdict": "exploratory"}, 0.05))
     assert question(report).endswith("higher in bpc than in stdpc-ce?")
     assert (False, f"H3 is not confirmed. {report['gates']['h3']['consequence']}") in list(gates(report))

@@ -32,7 +32,7 @@ def _strips(ax: Axes, summary: pd.DataFrame, conditions: Sequence[str], measure:
 
 
 def _width(conditions: Sequence[str]) -> float:
-    return max(WIDTH / 2, 0.5 + len(conditions))
+    return min(max(WIDTH / 2, 0.5 + len(conditions)), 6 * WIDTH)
 
 
 def gap_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | None) -> Figure:

@@ -3,18 +3,18 @@
 STYLE = """
 :root { --ink: #1c2127; --soft: #56606b; --line: #d8dde3; --good: #0b5a8c; --bad: #a33f00; }
 * { box-sizing: border-box; }
-body { margin: 0 auto; padding: 1.5rem 1rem 4rem; max-width: 68rem; color: var(--ink); background: #fff;
+body { margin: 0 auto; padding: 1.5rem 1rem 4rem; max-width: 78rem; color: var(--ink); background: #fff;
   font: 16px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { margin: 0 0 .3rem; font-size: clamp(1.5rem, 4vw, 2.1rem); line-height: 1.2; }
 h2 { margin-top: 2.8rem; padding-bottom: .2rem; border-bottom: 1px solid var(--line); }
 h3 { margin: 1.8rem 0 .3rem; font-size: 1.05rem; }
 p, li { max-width: 50rem; }
 a { color: var(--good); }
-nav { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem; }
+nav { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem; margin: .8rem 0; }
 .note, figcaption { color: var(--soft); font-size: .9rem; }
 p.note { margin: .3rem 0; }
 .notice { max-width: none; padding: .6rem .9rem; border-left: 4px solid #e69f00; background: #fdf5e2; }
-.cards { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); }
+.cards { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
 .card { padding: .9rem 1.1rem; border: 1px solid var(--line); border-radius: 6px; }
 .card h3 { display: flex; flex-wrap: wrap; gap: .2rem .6rem; align-items: baseline; margin: 0; }
 .card h3 .note { font-weight: normal; }
@@ -32,12 +32,12 @@ table { border-collapse: collapse; font-size: .88rem; font-variant-numeric: tabu
 th, td { padding: .3rem .55rem; border-bottom: 1px solid var(--line); text-align: right; }
 td { white-space: nowrap; }
 thead th { border-bottom: 2px solid var(--ink); vertical-align: bottom; }
-.words { min-width: 7rem; text-align: left; white-space: normal; font-weight: normal; }
+.words { min-width: 9rem; text-align: left; white-space: normal; font-weight: normal; }
 thead .words { font-weight: bold; }
 tbody tr:hover { background: #f3f6f9; }
 figure { margin: 1.8rem 0; }
-img { display: block; width: 100%; max-width: 50rem; min-width: 34rem; }
-#figure2 img { min-width: 0; max-width: 26rem; }
+img { display: block; width: 100%; max-width: 50rem; }
+#figure2 img { max-width: 26rem; }
 #specification_curve img, #curves img { min-width: 48rem; max-width: none; }
 details { margin: .5rem 0; }
 summary { cursor: pointer; font-weight: 600; }

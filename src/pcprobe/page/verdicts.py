@@ -32,8 +32,13 @@ class Card(NamedTuple):
     robustness: str | None
 
 
+def _terms(result: Report) -> list[tuple[str, str]]:
+    """(measure, condition), and the same for the reference if there is one."""
+    return re.findall(r"(\w+)\(([^)]+)\)", result["quantity"])
+
+
 def question(result: Report) -> str:
-    (measure, condition), *others = re.findall(r"(\w+)\(([^)]+)\)", result["quantity"])
+    (measure, condition), *others = _terms(result)
     greater, words = result["direction"] == "greater", MEASURES[measure]
     if others and " / " in result["quantity"]:
         if "threshold" not in result:
@@ -72,9 +77,13 @@ def answer(result: Report, significance: float) -> Iterator[str]:
         return
     holds = _holds(result, significance)
     if result["verdict"] == "exploratory":
-        lead = f"The data {'suggest so' if holds else 'do not show it'}, but this has no confirmatory verdict"
+        lead = f"The data {'suggest so' if holds else 'do not show it'}, and this has no confirmatory verdict"
+    elif holds or result["test"] == "threshold":
+        lead = "Yes" if holds else "No"
     else:
-        lead = "Yes" if holds else "No" if result["test"] == "threshold" else "The data do not show it"
+        low, high = result["ci95"]
+        reverse = high < 0 if result["direction"] == "greater" else low > 0
+        lead = "No, the data point the other way" if reverse else "The data do not show it"
     yield f"{lead}: {_evidence(result)}"
     if not (written := result.get("as_written")):
         return
@@ -85,27 +94,28 @@ def answer(result: Report, significance: float) -> Iterator[str]:
         yield f"With softmax confidence as written, the answer {change}: {_evidence(written)}"
 
 
-def _baseline(gate: Report) -> Iterator[tuple[bool | None, str]]:
+def _baseline(gate: Report, ours: str, theirs: str) -> Iterator[tuple[bool | None, str]]:
     if gate["passed"] is None:
         yield None, gate["consequence"]
         return
     text = (
-        f"{gate['consequence'] or 'The softmax baseline is diagnostic.'} Probe minus softmax accuracy is "
-        f"{number(100 * gate['probe_accuracy_lead'], '+.1f')} points, and the reference's softmax AUROC₂ "
-        f"minus this one's is {number(gate['softmax_auroc2_lag'], '+.3f')}."
+        f"{gate['consequence'] or 'The softmax baseline is diagnostic.'} In {ours}, probe minus softmax "
+        f"accuracy is "
+        f"{number(100 * gate['probe_accuracy_lead'], '+.1f')} points. Softmax AUROC₂ in {theirs} "
+        f"minus that in {ours} is {number(gate['softmax_auroc2_lag'], '+.3f')}."
     )
     if (across := gate["probe_minus_reference_softmax"]) is not None:
-        text += f" Against the reference's softmax, the probe's advantage is {number(across, '+.3f')}."
+        text += f" Against softmax in {theirs}, the probe's advantage is {number(across, '+.3f')}."
     yield gate["passed"], text
     for name in gate["flagged_conditions"]:
         gap = number(100 * gate["softmax_accuracy_gaps"][name], "+.1f")
-        yield None, f"The softmax accuracy of {name} differs from the reference's by {gap} points."
+        yield None, f"The softmax accuracy of {name} differs from that of {theirs} by {gap} points."
 
 
 def gates(report: Report) -> Iterator[tuple[bool | None, str]]:
     for name, gate in report.get("gates", {}).items():
         if name == "baseline":
-            yield from _baseline(gate)
+            yield from _baseline(gate, *(condition for _, condition in _terms(report)))
         else:
             said = f"{name.upper()} is {gate['verdict'].replace('_', ' ')}. {gate['consequence'] or ''}"
             yield gate["passed"], said.strip()

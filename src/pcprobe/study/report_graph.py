@@ -12,7 +12,7 @@ from pcprobe.study.graph import SELECTION, SUMMARY, SWEEP, TEMPERATURE, listed, 
 from pcprobe.study.model import Study
 
 PUBLISHED = Path(__file__).with_name("published.yaml")
-BOOTSTRAP = {"resamples": 1000, "seed": 0}
+BOOTSTRAP = {"resamples": 2000, "seed": 0}
 MOST_CURVES = 6
 """Conditions whose ROC curves are drawn."""
 
