@@ -8,7 +8,7 @@ min_version("9.27")
 
 flow = Flow(workflow, config)
 RESULTS, REPORTS = flow.results, flow.reports
-LOGS = RESULTS + "/logs"
+LOGS = f"{RESULTS}/logs"
 
 
 rule all:

@@ -7,11 +7,11 @@ wildcard_constraints:
 
 rule summarise_sweep:
     input:
-        flow.needs(RESULTS + "/calibration.parquet"),
+        flow.needs(f"{RESULTS}/calibration.parquet"),
     output:
-        RESULTS + "/calibration.parquet",
+        f"{RESULTS}/calibration.parquet",
     log:
-        LOGS + "/summarise_sweep.log",
+        f"{LOGS}/summarise_sweep.log",
     priority: 1
     params:
         why=flow.why,
@@ -23,11 +23,11 @@ rule summarise_sweep:
 
 rule select_alpha:
     input:
-        flow.needs(RESULTS + "/selection.json"),
+        flow.needs(f"{RESULTS}/selection.json"),
     output:
-        RESULTS + "/selection.json",
+        f"{RESULTS}/selection.json",
     log:
-        LOGS + "/select_alpha.log",
+        f"{LOGS}/select_alpha.log",
     priority: 1
     params:
         why=flow.why,
@@ -39,11 +39,11 @@ rule select_alpha:
 
 rule summarise:
     input:
-        flow.needs(RESULTS + "/summary.parquet"),
+        flow.needs(f"{RESULTS}/summary.parquet"),
     output:
-        RESULTS + "/summary.parquet",
+        f"{RESULTS}/summary.parquet",
     log:
-        LOGS + "/summarise.log",
+        f"{LOGS}/summarise.log",
     params:
         why=flow.why,
     message:
@@ -54,11 +54,11 @@ rule summarise:
 
 rule ablate_temperature:
     input:
-        flow.needs(RESULTS + "/temperature.parquet"),
+        flow.needs(f"{RESULTS}/temperature.parquet"),
     output:
-        RESULTS + "/temperature.parquet",
+        f"{RESULTS}/temperature.parquet",
     log:
-        LOGS + "/ablate_temperature.log",
+        f"{LOGS}/ablate_temperature.log",
     params:
         why=flow.why,
     message:
@@ -69,11 +69,11 @@ rule ablate_temperature:
 
 rule test_hypothesis:
     input:
-        flow.needs(REPORTS + "/{hypothesis}.json"),
+        flow.needs(f"{REPORTS}/{{hypothesis}}.json"),
     output:
-        REPORTS + "/{hypothesis}.json",
+        f"{REPORTS}/{{hypothesis}}.json",
     log:
-        LOGS + "/{hypothesis}.log",
+        f"{LOGS}/{{hypothesis}}.log",
     params:
         why=flow.why,
     message:
@@ -88,7 +88,7 @@ rule select_report:
     output:
         "reports/{hypothesis}.json",
     log:
-        LOGS + "/select_{hypothesis}.log",
+        f"{LOGS}/select_{{hypothesis}}.log",
     message:
         "{output}: a copy of {input[0]}"
     run:

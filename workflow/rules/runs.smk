@@ -1,6 +1,6 @@
 """The images, and everything that is made once per training run."""
 
-RUN = RESULTS + "/{name}"
+RUN = f"{RESULTS}/{{name}}"
 
 
 wildcard_constraints:
@@ -9,11 +9,11 @@ wildcard_constraints:
 
 rule data:
     input:
-        flow.needs(RESULTS + "/data.safetensors"),
+        flow.needs(f"{RESULTS}/data.safetensors"),
     output:
-        RESULTS + "/data.safetensors",
+        f"{RESULTS}/data.safetensors",
     log:
-        LOGS + "/data.log",
+        f"{LOGS}/data.log",
     params:
         why=flow.why,
     message:
@@ -24,12 +24,12 @@ rule data:
 
 rule train:
     input:
-        flow.needs(RUN + "/checkpoint.safetensors"),
+        flow.needs(f"{RUN}/checkpoint.safetensors"),
     output:
-        RUN + "/checkpoint.safetensors",
-        RUN + "/history.parquet",
+        f"{RUN}/checkpoint.safetensors",
+        f"{RUN}/history.parquet",
     log:
-        LOGS + "/{name}/train.log",
+        f"{LOGS}/{{name}}/train.log",
     threads: flow.study.threads
     resources:
         mem_mb=1500,
@@ -43,11 +43,11 @@ rule train:
 
 rule evaluate:
     input:
-        flow.needs(RUN + "/evaluation.parquet"),
+        flow.needs(f"{RUN}/evaluation.parquet"),
     output:
-        RUN + "/evaluation.parquet",
+        f"{RUN}/evaluation.parquet",
     log:
-        LOGS + "/{name}/evaluate.log",
+        f"{LOGS}/{{name}}/evaluate.log",
     threads: flow.study.threads
     resources:
         mem_mb=1500,
@@ -62,11 +62,11 @@ rule evaluate:
 
 rule read_out:
     input:
-        flow.needs(RUN + "/readouts.parquet"),
+        flow.needs(f"{RUN}/readouts.parquet"),
     output:
-        RUN + "/readouts.parquet",
+        f"{RUN}/readouts.parquet",
     log:
-        LOGS + "/{name}/read_out.log",
+        f"{LOGS}/{{name}}/read_out.log",
     priority: 1
     params:
         why=flow.why,
@@ -78,11 +78,11 @@ rule read_out:
 
 rule measure_movement:
     input:
-        flow.needs(RUN + "/movement.parquet"),
+        flow.needs(f"{RUN}/movement.parquet"),
     output:
-        RUN + "/movement.parquet",
+        f"{RUN}/movement.parquet",
     log:
-        LOGS + "/{name}/measure_movement.log",
+        f"{LOGS}/{{name}}/measure_movement.log",
     priority: 1
     params:
         why=flow.why,

@@ -1,7 +1,7 @@
 """What the Snakefile calls. Snakemake schedules; `Freshness` decides what is out of date.
 
-Every real input is marked `ancient`, so timestamps never start a job. A job that is out of date gets one
-more input, a marker file dated in the future, which always does.
+The inputs of a job that is up to date are marked `ancient`, so timestamps never start it. One that is out of
+date gets an extra input, a marker file dated in the future, which always does.
 """
 
 import atexit
@@ -72,7 +72,7 @@ class Flow:
         return self.jobs[path]
 
     def _inputs(self, paths: list[str], stale: bool) -> list[Any]:
-        return [*map(ancient, paths), *([self.marker] if stale and self.workflow.is_main_process else [])]
+        return [*paths, self.marker] if stale and self.workflow.is_main_process else [*map(ancient, paths)]
 
     def needs(self, pattern: str) -> Callable[[Any], list[Any]]:
         """The input function of the rule that makes `pattern`."""
