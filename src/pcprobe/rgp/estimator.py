@@ -1,0 +1,191 @@
+"""The recursive Gaussian process as a scikit-learn regressor."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pcprobe.errors import InputError
+from pcprobe.rgp.hidden import Network
+from pcprobe.rgp.mixture import Mixture
+from pcprobe.rgp.model import Array, draw_innovations, slab_probability, unpack
+from pcprobe.rgp.output import simulate
+from pcprobe.rgp.sampling import MAX_RHAT, MIN_ESS, sample
+from pcprobe.rgp.settings import LIMITS, Settings
+
+Seed = int | np.random.RandomState | None
+DEFAULT = Settings()
+MONITORED_ROWS = 32
+BATCH_ROWS = 2_000
+LARGEST = 1e150
+
+
+def _generator(random_state: Seed) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31, size=4))
+
+
+class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Bayesian regression by layers whose activation functions come from one Gaussian process.
+
+    Inputs and targets are standardised internally. At most 10,000 rows, 1,000 inputs and 20 outputs.
+
+    Parameters
+    ----------
+    depth : T, from 1 to 20. There are T + 1 hidden layers.
+    width : Units in each hidden layer, up to 64.
+    weights : "shared" is the paper's form: a layer has one weight vector, so predictions depend on one
+        projection of x. "per-unit" is an extension that gives every unit and every output its own.
+    spike_variance : Of the narrow half of the prior on hidden weights. 0.001 selects inputs more sharply.
+    rho : The length scale of the activation functions. Small values allow rough functions, which mix slowly.
+    slope_scale : The prior standard deviation of the activations' linear trend. Near 1, the gain of a deep
+        network is often huge, which also makes rough functions.
+    table : "periodic" joins the ends of the look-up table. With "open", a unit beyond them is noise.
+    sampler : "hmc", or the paper's "tmcmc", which has the same target and barely moves.
+    n_chains, n_warmup, n_draws, thin : Each chain discards `n_warmup` sweeps, then keeps every `thin`-th.
+    n_steps : Leapfrog steps in the average trajectory of "hmc".
+    n_jobs : Threads to run the chains on; -1 is one for each core. The draws do not depend on it.
+    progress : Whether to show a progress bar. None shows it on a terminal.
+    random_state : The seed.
+
+    Attributes
+    ----------
+    posterior_ : The draws, on the standardised scale.
+    diagnostics_ : R̂ and ESS of σ², of L, and of the worst prediction at up to 32 training rows.
+    converged_ : Whether every R̂ is at most 1.05 and every ESS at least 400. If not, `fit` warns.
+    inclusion_probability_ : For each input, the posterior probability that its weight is in the slab.
+    off_grid_fraction_ : The share of hidden inputs z beyond the table's ends, at the same rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        depth: int = DEFAULT.depth,
+        width: int = DEFAULT.width,
+        weights: str = DEFAULT.weights,
+        spike_variance: float = DEFAULT.spike_variance,
+        rho: float = DEFAULT.rho,
+        slope_scale: float = DEFAULT.slope_scale,
+        table: str = DEFAULT.table,
+        sampler: str = DEFAULT.sampler,
+        n_chains: int = DEFAULT.n_chains,
+        n_warmup: int = DEFAULT.n_warmup,
+        n_draws: int = DEFAULT.n_draws,
+        thin: int = DEFAULT.thin,
+        n_steps: int = DEFAULT.n_steps,
+        n_jobs: int | None = -1,
+        progress: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.depth = depth
+        self.width = width
+        self.weights = weights
+        self.spike_variance = spike_variance
+        self.rho = rho
+        self.slope_scale = slope_scale
+        self.table = table
+        self.sampler = sampler
+        self.n_chains = n_chains
+        self.n_warmup = n_warmup
+        self.n_draws = n_draws
+        self.thin = thin
+        self.n_steps = n_steps
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        settings = self._settings()
+        x, targets = validate_data(self, X, y, dtype=np.float64, multi_output=True, ensure_min_samples=2)
+        columns = np.asarray(targets, dtype=np.float64).reshape(len(x), -1)
+        for (name, limit), count in zip(LIMITS.items(), (*x.shape, columns.shape[1]), strict=True):
+            if count > limit:
+                raise InputError(f"RGPRegressor takes at most {limit:,} {name}, and was given {count:,}.")
+        if not max(np.abs(x).max(), np.abs(columns).max()) < LARGEST:
+            raise InputError(f"X or y has a value too large to standardise: {LARGEST:g} or more.")
+        self._output_shape = targets.shape[1:]
+        self._x_scaler, self._y_scaler = (
+            StandardScaler().set_output(transform="default").fit(values) for values in (x, columns)
+        )
+        x = self._x_scaler.transform(x)
+        self.posterior_ = sample(
+            settings,
+            x,
+            self._y_scaler.transform(columns),
+            _generator(self.random_state),
+            threads=effective_n_jobs(self.n_jobs),
+            progress=self.progress,
+        )
+        self._summarise(x[np.linspace(0, len(x) - 1, min(len(x), MONITORED_ROWS), dtype=int)])
+        return self
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """The predictive mean, and optionally the standard deviation of a new observation."""
+        x = self._scaled(X)
+        mixtures = (self._mixture(x[batch]) for batch in gen_batches(len(x), BATCH_ROWS))
+        mean, std = np.concatenate([(mixture.mean(), mixture.std()) for mixture in mixtures], axis=1)
+        return (mean, std) if return_std else mean
+
+    def predictive(self, X: ArrayLike) -> Mixture:
+        """The whole predictive distribution. Its `means` are posterior draws of the regression function."""
+        return self._mixture(self._scaled(X))
+
+    def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = None) -> Array:
+        """Joint draws of new observations. As in `GaussianProcessRegressor`, draws are the last axis."""
+        x, rng, posterior = self._scaled(X), _generator(random_state), self.posterior_
+        if n_samples < 1:
+            raise InputError(f"n_samples must be at least 1, not {n_samples}.")
+        model, picks = posterior.model, rng.integers(len(posterior.draws), size=n_samples)
+        draws = [
+            simulate(model, posterior.draws[k], x, draw_innovations(model, len(x), rng), rng) for k in picks
+        ]
+        return np.moveaxis(self._unscaled(np.array(draws), self._y_scaler.mean_), 0, -1)
+
+    def convergence(self, X: ArrayLike) -> pd.DataFrame:
+        """Like `diagnostics_`, for the predictions at X."""
+        x = self._scaled(X)
+        return self.posterior_.diagnose(x)
+
+    def _settings(self) -> Settings:
+        try:
+            return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
+        except ValidationError as error:
+            causes = (f"{e['loc'][0]}={e['input']!r}: {e['msg']}." for e in error.errors())
+            raise InputError(" ".join(causes)) from None
+
+    def _summarise(self, x: Array) -> None:
+        model, draws = self.posterior_.model, self.posterior_.draws
+        weights = np.array([unpack(draw.theta, model.sizes).w_in for draw in draws])
+        self.inclusion_probability_ = slab_probability(weights, model.spike_variance).mean(axis=(0, 1))
+        inputs = [Network(model, draw.theta).forward(x)[0] for draw in draws[:: 1 + len(draws) // 50]]
+        self.off_grid_fraction_ = float((np.abs(inputs) > model.rho * model.grid_limit).mean())
+        self.diagnostics_ = self.posterior_.diagnose(x)
+        self.converged_ = bool(self.diagnostics_.converged.all())
+        if not self.converged_:
+            failed = self.diagnostics_.query("not converged").itertuples()
+            detail = "; ".join(f"{row.Index}: R̂ {row.rhat:.2f}, ESS {row.ess:.0f}" for row in failed)
+            warnings.warn(
+                f"The chains have not converged ({detail}; wanted R̂ ≤ {MAX_RHAT} and ESS ≥ {MIN_ESS}). "
+                "Raise n_draws or n_steps.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _scaled(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "posterior_")
+        return self._x_scaler.transform(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _unscaled(self, values: Array, offset: Array | float) -> Array:
+        return (values * self._y_scaler.scale_ + offset).reshape(*values.shape[:2], *self._output_shape)
+
+    def _mixture(self, x: Array) -> Mixture:
+        means, sds = self.posterior_.functions(x), np.sqrt(self.posterior_.noise)[:, None, None]
+        return Mixture(self._unscaled(means, self._y_scaler.mean_), self._unscaled(sds, 0.0))

@@ -1,0 +1,133 @@
+"""The default sampler: Hamiltonian Monte Carlo on whitened parameters, with (α, ξ) integrated out.
+
+A sweep moves all of θ along one trajectory, draws L from its exact conditional, redraws (α, ξ), refreshes
+some innovations and draws σ².
+
+The curvature of the posterior changes with the network's gain by orders of magnitude, so no one step size
+serves. It is an auxiliary variable instead, log-normal around a local estimate, and its density enters the
+Metropolis ratio.
+"""
+
+import numpy as np
+
+from pcprobe.rgp.chain import Chain
+from pcprobe.rgp.hidden import project
+from pcprobe.rgp.leapfrog import Problem, force, integrate
+from pcprobe.rgp.mesh import tabulate
+from pcprobe.rgp.model import (
+    LOG_TERMS_PRIOR,
+    TERMS,
+    Array,
+    Draw,
+    Model,
+    count_sparse,
+    draw_innovations,
+    log_prior,
+    unpack,
+)
+from pcprobe.rgp.output import Regression, draw_noise, evaluate
+
+ACCEPTANCE = 0.65
+STEP_SPREAD = 0.5  # standard deviation of the log step size
+PROBES = 4
+POWER = 0.4  # step ∝ curvature^-POWER; short of ½, because the curvature does not hold still
+
+
+class HamiltonianChain(Chain):
+    def __init__(
+        self,
+        model: Model,
+        x: Array,
+        y: Array,
+        draw: Draw,
+        innovations: Array,
+        rng: np.random.Generator,
+        *,
+        steps: int,
+    ) -> None:
+        super().__init__(model, x, y, draw, innovations, rng)
+        self.steps = steps  # leapfrog steps in the average trajectory
+        self.step_size = 0.4
+        self.floor = np.ones(model.dimension)  # the prior's part of the curvature
+        self.floor[: count_sparse(model.sizes)] = max(1.0, 0.1 / model.spike_variance)
+        self.curvature = self.floor.copy()
+        self.tuned = 0
+        self.z = project(model, self.draw.theta, x, self.innovations)
+
+    def sweep(self, *, tune: bool = False) -> None:
+        draw, rng = self.draw, self.rng
+        regression = self._move_theta(tune)
+        terms = TERMS[np.argmax(regression.log_evidence + LOG_TERMS_PRIOR + rng.gumbel(size=len(TERMS)))]
+        draw.coefficients = regression.draw(terms, rng)
+        self._refresh_innovations()
+        draw.noise = draw_noise(self.model, self.y - evaluate(self.z, draw.coefficients), rng)
+
+    def problem(self) -> Problem:
+        return Problem(
+            self.model.sizes,
+            tabulate(self.model),
+            float(self.model.spike_variance),
+            float(self.model.slope_scale),
+            np.ascontiguousarray(self.x.T),
+            self.y.T.flatten(),
+            np.ascontiguousarray(self.innovations.transpose(0, 2, 1)),
+            self.draw.noise,
+            self.draw.terms,
+        )
+
+    def log_density(self, theta: Array, regression: Regression) -> float:
+        return log_prior(self.model, theta) + regression.log_evidence[self.draw.terms - 1]
+
+    def _move_theta(self, tune: bool) -> Regression:
+        draw, rng, problem = self.draw, self.rng, self.problem()
+        probes = rng.standard_normal((PROBES, self.y.size))
+        information = _information(draw.theta, problem, probes)
+        if tune:
+            self._tune_curvature(information)
+        stiffness, offset = self._log_stiffness(information), rng.standard_normal()
+        step = self.step_size * np.exp(STEP_SPREAD * offset - stiffness) / self.curvature**POWER
+
+        current = Regression(self.z, self.y, draw.noise)
+        theta, momentum = draw.theta.copy(), rng.standard_normal(len(draw.theta))
+        before = self.log_density(theta, current) - 0.5 * (momentum @ momentum + offset**2)
+        accepted = integrate(theta, momentum, step, int(rng.integers(1, 2 * self.steps)), problem)
+        if accepted:
+            z = project(self.model, theta, self.x, self.innovations)
+            proposed = Regression(z, self.y, draw.noise)
+            offset += (self._log_stiffness(_information(theta, problem, probes)) - stiffness) / STEP_SPREAD
+            after = self.log_density(theta, proposed) - 0.5 * (momentum @ momentum + offset**2)
+            if accepted := bool(self.accepts(after - before)):
+                draw.theta, self.z, current = theta, z, proposed
+        if tune:
+            self.step_size *= np.exp((accepted - ACCEPTANCE) / np.sqrt(self.tuned + 3))
+        return current
+
+    def _log_stiffness(self, information: Array) -> float:
+        """The log of a rough estimate of the highest frequency of the scaled dynamics."""
+        return 0.5 * np.log1p((information / self.curvature ** (2 * POWER)).sum())
+
+    def _tune_curvature(self, information: Array) -> None:
+        """Follow the curvature, pooled over entries that trade places as the chain moves."""
+        pooled = information.copy()
+        p = unpack(pooled, self.model.sizes)
+        for block in (p.w_in, p.w_hidden, p.bias, p.w_out, p.table):
+            block[:] = block.mean(axis=-1, keepdims=True)
+        self.tuned += 1
+        self.curvature += (self.floor + pooled - self.curvature) * min(1.0, 3 / self.tuned)
+
+    def _refresh_innovations(self) -> None:
+        """Propose e from its prior for a quarter of the rows. It matters little, and is dear to evaluate."""
+        draw, rows = self.draw, self.rng.permutation(len(self.x))[::4]
+        fresh = draw_innovations(self.model, len(rows), self.rng)
+        z = project(self.model, draw.theta, self.x[rows], fresh)
+        old, new = self.y[rows] - evaluate(np.stack([self.z[rows], z]), draw.coefficients)
+        moved = self.accepts((old**2 - new**2).sum(axis=1) / (2 * draw.noise))
+        self.innovations[:, rows[moved]], self.z[rows[moved]] = fresh[:, moved], z[moved]
+
+
+def _information(theta: Array, problem: Problem, probes: Array) -> Array:
+    """The diagonal of the Fisher information, from how the force answers small changes of y."""
+    nudge = 0.01
+    centre = force(theta, problem)
+    targets = problem.y + nudge * np.sqrt(problem.noise) * probes
+    return np.mean([(force(theta, problem._replace(y=y)) - centre) ** 2 for y in targets], axis=0) / nudge**2

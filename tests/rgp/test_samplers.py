@@ -1,0 +1,81 @@
+"""Both samplers have the posterior as their target, and the tests that show it can fail.
+
+The table is coarse and the noise large, so that even the paper's sampler mixes.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from pcprobe.rgp import hmc, tmcmc
+from pcprobe.rgp.model import Model
+from pcprobe.rgp.output import log_normal
+from pcprobe.rgp.validation import calibration, geweke
+
+COARSE = Model(
+    2,
+    width=2,
+    slope_scale=0.5,
+    grid_points=3,
+    grid_limit=6.0,
+    periodic=False,
+    noise_shape=3.0,
+    noise_scale=6.0,
+)
+X = np.random.default_rng(0).standard_normal((2, 2))
+HMC, TMCMC = partial(hmc.HamiltonianChain, steps=15), tmcmc.TransformationChain
+Z_LIMIT = 4
+P_LIMIT = 0.01 / 16  # over sixteen statistics
+
+
+@pytest.mark.parametrize(
+    ("sampler", "model"),
+    [
+        (HMC, COARSE),
+        (HMC, Model(2, depth=2, width=3, rho=4.0, slope_scale=0.1)),
+        (HMC, replace(COARSE, outputs=2, per_unit=True)),
+        (TMCMC, COARSE),
+        (TMCMC, replace(COARSE, outputs=2, per_unit=True, periodic=True, grid_points=7, grid_limit=3.0)),
+    ],
+)
+def test_geweke(sampler, model):
+    z = geweke(sampler, model, X, chains=50, sweeps=30, seed=0)
+    assert z.abs().max(skipna=False) < Z_LIMIT, z
+
+
+@pytest.mark.parametrize(("sampler", "thin"), [(HMC, 8), (TMCMC, 40)])
+def test_ranks_are_uniform(sampler, thin):
+    p = calibration(sampler, COARSE, X, datasets=200, draws=2, thin=thin, seed=0)
+    assert p.min(skipna=False) > P_LIMIT, p
+
+
+def no_jacobian(patch):
+    right = tmcmc.log_split_ratio
+    patch.setattr(tmcmc, "log_split_ratio", lambda *move: right(*move) - np.log(2))
+    return TMCMC, 40
+
+
+def no_proposal_density(patch):
+    right = tmcmc.log_split_ratio
+    patch.setattr(
+        tmcmc, "log_split_ratio", lambda n, last, u: right(n, last, u) + log_normal(u, 0, tmcmc.SPLIT_SD)
+    )
+    return TMCMC, 40
+
+
+def no_jacobian_of_the_amplitude(patch):
+    right = hmc.log_prior
+    patch.setattr(
+        hmc, "log_prior", lambda model, theta: right(model, theta) - hmc.unpack(theta, model.sizes).logs[0]
+    )
+    return HMC, 8
+
+
+@pytest.mark.parametrize("plant", [no_jacobian, no_proposal_density, no_jacobian_of_the_amplitude])
+def test_a_planted_error_fails_both(plant, monkeypatch):
+    sampler, thin = plant(monkeypatch)
+    assert geweke(sampler, COARSE, X, chains=50, sweeps=30, seed=0).abs().max() > Z_LIMIT
+    datasets = 200 if sampler is HMC else 60
+    assert calibration(sampler, COARSE, X, datasets=datasets, draws=2, thin=thin, seed=0).min() < P_LIMIT
