@@ -1,0 +1,10 @@
+"""One replicate of the RGP study's `collapse` experiment."""
+
+from typing import Any
+
+from pcprobe.artefacts.job import Work
+from pcprobe.rgp.experiments.collapse import run
+
+
+def build(work: Work) -> dict[str, Any]:
+    return {"table": run(**work.settings)}
