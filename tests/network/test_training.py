@@ -70,6 +70,7 @@ def test_an_interrupted_run_carries_on_to_the_same_bits(train, monkeypatch, stop
     resumed = train()
     assert resumed.seen == list(range(stop, 9))
     assert (resumed.bits, resumed.history) == (whole.bits, whole.history)
+    assert list(resumed.history[0]) == list(whole.history[0])
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-1] + bytes([data[-1] ^ 1])])

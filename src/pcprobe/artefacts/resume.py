@@ -1,13 +1,16 @@
 """The state of an unfinished run."""
 
+import json
 import uuid
 import zlib
 from pathlib import Path
 from typing import Any
 
+from safetensors.numpy import save
+
 from pcprobe.artefacts.clock import Clock
 from pcprobe.artefacts.files import FORMAT, canonical, write_atomically
-from pcprobe.artefacts.formats import embedded, encode, read_arrays
+from pcprobe.artefacts.formats import KEY, embedded, read_arrays
 from pcprobe.errors import InputError
 
 Arrays = dict[str, Any]
@@ -35,7 +38,8 @@ class ResumeFile:
             arrays |= {f"start/{name}": value for name, value in epoch_start.items()}
         header = {"format": FORMAT, "stamp": self.stamp, "position": position, "total": total}
         header |= {"attempt": self.attempt, **self.clock.read(), "checksum": _checksum(arrays, position)}
-        write_atomically(self.path, encode(arrays, ".safetensors", header))
+        # Not sorted, as provenance is: the order of the history's keys is that of its columns.
+        write_atomically(self.path, save(arrays, {KEY: json.dumps(header)}))
 
     def header(self) -> dict[str, Any] | None:
         try:

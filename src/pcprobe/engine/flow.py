@@ -7,8 +7,8 @@ date gets an extra input, a marker file dated in the future, which always does.
 import atexit
 import os
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,14 +27,20 @@ from pcprobe.study.loading import folder_of, from_config
 FAR_FUTURE = 2**32 - 1
 
 
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        raise WorkflowError(str(error)) from None
+
+
 class Flow:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        try:
+        with _without_traceback():
             self.study = from_config(config)
             self.folder = folder_of(self.study)
             self.graph = self.study.jobs(self.folder)
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
         self.workflow, self.held = workflow, ExitStack()
         self.results, self.reports = str(self.folder.results), str(self.folder.reports)
         self.jobs = {self.path(name): job for job in self.graph for name in job.outputs.values()}
@@ -110,29 +116,28 @@ class Flow:
 
     def start(self) -> None:
         """Before any job, since Snakemake deletes a job's outputs as it starts it."""
-        try:
-            self.held.enter_context(locked(self.folder.results, f"study {self.study.name}"))
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
-        os.utime(self.marker, (0, 0))
         scheduled = (next(iter(job.output), None) for job in self.workflow.dag.needrun_jobs())
         jobs = [self.jobs[str(path)] for path in scheduled if str(path) in self.jobs]
+        training = [job for job in jobs if job.node == "train"]
+        with _without_traceback():
+            self.held.enter_context(locked(self.folder.results, f"study {self.study.name}"))
+            for job in training:
+                if (place := (self.folder / job.name).parent).exists():
+                    with locked(place, str(place)):
+                        superseded.set_aside(job, self.folder)
+        os.utime(self.marker, (0, 0))
         ledger = self.state.ledger
-        for job in jobs:
-            if job.run and job.node == "train":
-                superseded.set_aside(job, self.folder)
-                if job in self.state.forced and ledger.result(job.run) and not ledger.request(job.run):
-                    ledger.append({"event": "requested", "run": job.run, "reason": "forced in Snakemake"})
+        for run in (job.run for job in training if job in self.state.forced):
+            if run and ledger.result(run) and not ledger.request(run):
+                ledger.append({"event": "requested", "run": run, "reason": "forced in Snakemake"})
         for copy in self.folder.reports.parent.glob("h[0-9]*.json"):
             if copy.stem[1:].isdigit() and self._is_leftover(copy.name):
                 copy.unlink()
         processes.preload(job.node for job in jobs)
 
     def build(self, output: Any, log: Any) -> None:
-        try:
+        with _without_traceback():
             processes.run_in_process(self.study, self.folder, self._job(str(output[0])).name, Path(log[0]))
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
 
     def copy(self, source: str, target: str) -> None:
         copy_atomically(Path(source), Path(target))

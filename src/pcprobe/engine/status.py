@@ -44,12 +44,15 @@ def _row(run: str, state: Freshness) -> dict[str, Any]:
         step, total = header["position"]["step"], header["total"]
         row |= {"state": "interrupted", "detail": f"saved at step {step:,} of {total:,}"}
         row |= {"share": 1 - step / total, "seconds": header["seconds"] * total / step if step else None}
-    return row | {"state": "running"} if _is_training(job, state) else row
+    return row
 
 
 def status(state: Freshness) -> dict[str, Any]:
     """`seconds_left` is for one job at a time, going by the runs so far; None before any has been timed."""
     rows = [_row(run, state) for run in state.training]
+    for row in rows:
+        if _is_training(state.training[row["run"]], state):
+            row["state"] = "running"
     alike = {run: digest(job.settings | {"seed": None}) for run, job in state.training.items()}
     timed: dict[str | None, list[float]] = {}
     for row in rows:
