@@ -1,0 +1,89 @@
+"""Export, the audit of a bundle, and import."""
+
+import pandas as pd
+import pytest
+
+from pcprobe.study.loading import SHIPPED
+
+
+@pytest.fixture
+def bundle(project):
+    project.pcprobe("export", "bundle")
+    return project.root / "bundle"
+
+
+def test_a_bundle_stands_alone_and_has_no_checkpoints_or_labels(project, bundle):
+    project.forget_results()
+    (project.root / "config/studies/tiny.yaml").unlink()
+    project.edit("src/pcprobe/network/training.py", "SAVE_SECONDS = ", "SAVE_SECONDS = 0 + ")
+    assert "another version of the code" in project.pcprobe("audit", bundle)
+    assert not list(bundle.rglob("*.safetensors")) and (bundle / "h1.json").exists()
+    assert not any("label" in pd.read_parquet(path) for path in bundle.rglob("*.parquet"))
+    assert not any(
+        str(project.root.parent).encode() in path.read_bytes()
+        for path in bundle.rglob("*.*")
+        if path.is_file()
+    )
+
+
+def test_a_damaged_bundle_fails_and_is_not_imported(project, bundle):
+    project.edit("bundle/h2.json", '"n": 3', '"n": 4')
+    (bundle / "runs/bpc/seed-6/readouts.parquet").unlink()
+    (bundle / "h5.json").write_text("{}")
+    said = "\n".join(project.failures("bundle"))
+    for cause in (
+        "h2.json: n is 4, and its inputs give 3",
+        "readouts.parquet: deleted",
+        "h5.json: an extra file",
+    ):
+        assert cause in said
+    project.forget_results()
+    assert "nothing was imported" in project.pcprobe("import", bundle, fails=True)
+
+
+def test_import_restores_the_runs_and_a_seed_can_be_added(built, project, bundle):
+    project.forget_results()
+    assert len([name for name in project.planned() if "checkpoint" in name]) == 11
+    assert "other settings" in project.pcprobe(
+        "import", bundle, "--config", "data={train_images: 9}", fails=True
+    )
+    assert "11 imported" in project.pcprobe("import", bundle)
+    assert "11 already here" in project.pcprobe("import", bundle)
+    project.snakemake("reports/h1.json")
+    assert not list(project.results.rglob("*.safetensors"))
+    report = project.report()
+    assert report["p"] == built.report()["p"] and report["confirmatory"]
+    assert len(report["history"]["imported"]) == 11 and "11 runs were imported" in project.pcprobe("audit")
+    project.snakemake("reports/h1.json", "--config", "seeds=[6,7,8,9]")
+    assert [path.parent.name for path in project.results.rglob("checkpoint.safetensors")] == ["seed-9"] * 3
+    assert project.report()["n"] == 4 and project.report()["deviations"] == ["seeds: extra [9]"]
+    assert "results/runs/bpc/seed-6/checkpoint.safetensors" in project.planned(
+        "--config", "data={train_images: 9}"
+    )
+
+
+def test_an_unfinished_study_is_exported_only_on_request_and_replaces_no_runs(project, bundle):
+    (project.results / "runs/bpc/seed-8/readouts.parquet").unlink()
+    assert "--partial" in project.pcprobe("export", "part", fails=True)
+    assert "10 of 11 runs" in project.pcprobe("export", "part", "--partial")
+    assert "seed-8 is not among your results" in project.pcprobe("export", bundle, "--partial", fails=True)
+    assert "not a bundle" in project.pcprobe("export", "config", "--partial", fails=True)
+    assert any("seed-8: this planned run is missing" in failure for failure in project.failures("part"))
+    project.forget_results()
+    project.pcprobe("import", "part")
+    assert [name for name in project.planned() if "runs/" in name and "checkpoint" in name] == [
+        "results/runs/bpc/seed-8/checkpoint.safetensors"
+    ]
+
+
+@pytest.mark.parametrize(
+    "manifest", sorted(SHIPPED.glob("reports/published/*/manifest.json")), ids=lambda p: p.parent.name
+)
+def test_published_bundles_open_whole(manifest):
+    from pcprobe.artefacts.freshness import Freshness
+    from pcprobe.audit.bundle import open_bundle
+
+    study, folder, faults = open_bundle(manifest.parent)
+    state = Freshness(study.jobs(folder), folder)
+    present = [job for job in state.jobs if state.receipt(job)]
+    assert present and not faults and not any(map(state.own_problem, present))

@@ -1,0 +1,66 @@
+import json
+
+RUN = "runs/bpc/seed-8"
+
+
+def others(project):
+    return {name: content for name, content in project.contents().items() if not name.startswith(RUN)}
+
+
+def states(project):
+    return {row["run"]: row for row in json.loads(project.pcprobe("status", "--json"))["runs"]}
+
+
+def test_a_rerun_after_a_fix_touches_one_run_and_is_on_record(built, project):
+    project.edit("src/pcprobe/network/training.py", "beta1=0.9,", "beta1=0.8,")
+    assert {row["state"] for row in states(project).values()} == {"stale"}
+    assert "code of node train has changed" in states(project)[RUN]["detail"]
+    output = project.pcprobe("rerun", "--seed", 8, "--condition", "bpc", "--reason", "fixed <beta1>")
+    before, after = (each.report()["supplementary"]["per_seed"]["8"] for each in (built, project))
+    row = next(line for line in output.splitlines() if line.startswith(f"Δ of {RUN}"))
+    assert before != after and row.split()[-2:] == [f"{before:+.6f}", f"{after:+.6f}"] and "\nH1 " in output
+    assert others(project) == others(built)
+    kept = project.contents(f"superseded/{RUN}/*/*.*")
+    assert sorted(kept.values()) == sorted(built.contents(f"{RUN}/*.*").values())
+    assert list(project.contents("superseded/analysis/*/reports/h1.json").values()) == [
+        (built.reports / "h1.json").read_bytes()
+    ]
+    report = project.report()
+    assert report["history"]["reruns"] == [{"run": RUN, "reason": "fixed <beta1>", "weights_changed": True}]
+    assert sorted(map(len, report["history"]["code_versions"].values())) == [1, 10]
+    assert not report["confirmatory"] and project.ledger()[:11] == built.ledger()
+    assert "<beta1>" not in (project.reports / "index.html").read_text()
+    assert "Nothing to be done" in project.snakemake()
+    audit = project.pcprobe("audit")
+    assert "fixed <beta1>" in audit and "mixed versions" in audit
+    project.edit("src/pcprobe/network/training.py", "beta1=0.8,", "beta1=0.7,")
+    assert {row["state"] for row in states(project).values()} == {"stale"}
+
+
+def test_forcerun_is_recorded_and_gives_the_same_bits(built, project):
+    project.snakemake("reports/h1.json", "--forcerun", f"results/tiny/{RUN}/checkpoint.safetensors")
+    report = project.report()
+    assert report["history"]["reruns"] == [
+        {"run": RUN, "reason": "forced in Snakemake", "weights_changed": False}
+    ]
+    assert report["confirmatory"] and project.contents() == built.contents()
+
+
+def test_deleting_a_run_is_no_quiet_way_to_repeat_it(project):
+    for path in (project.results / RUN).rglob("*.*"):
+        path.unlink()
+    status = json.loads(project.pcprobe("status", "--json"))
+    assert states(project)[RUN]["state"] == "missing" and status["seconds_left"] > 0
+    project.snakemake("reports/h1.json")
+    assert [rerun["run"] for rerun in project.report()["history"]["reruns"]] == [RUN]
+
+
+def test_a_bad_request_changes_nothing(built, project):
+    for arguments, cause in (
+        (("--seed", 99, "--reason", "x"), "seed 99 is not among"),
+        (("--seed", 8, "--condition", "pc", "--reason", "x"), "no condition pc"),
+        (("--seed", 8, "--reason", " "), "--reason"),
+        (("--seed", 8, "--reason", "x", "--config", "training={epochs: 1}"), "other runs are stale"),
+    ):
+        assert cause in project.pcprobe("rerun", *arguments, fails=True)
+    assert project.ledger() == built.ledger()

@@ -1,0 +1,148 @@
+"""Each config key and each source package reruns exactly what it should, by Snakemake's own dry run."""
+
+import pytest
+
+from pcprobe.study.loading import from_config
+
+MAIN = {c: {f"runs/{c}/seed-{s}" for s in (6, 7, 8)} for c in ("stdpc-ce", "stdpc-mse", "bpc")}
+SWEEP = {"calibration/alpha-0.0001/seed-1", "calibration/alpha-1e-05/seed-1"}
+BPC, MSE = MAIN["bpc"], MAIN["stdpc-mse"]
+RUNS = set().union(SWEEP, *MAIN.values())
+TESTS = {f"reports/h{n}.json" for n in (1, 2, 3, 4)}
+SUMMARY, TEMPERATURE = {"results/summary.parquet", *TESTS}, {"results/temperature.parquet"}
+SELECTION = {"results/selection.json"}
+TARGETS = [name.replace("/", "/tiny/") for name in TESTS | TEMPERATURE]
+STAGES = ("checkpoint.safetensors", "evaluation.parquet", "readouts.parquet", "movement.parquet")
+
+
+def rebuilt(runs, stage=0):
+    """The files of these runs from a stage on, and all that follows from them."""
+    files = {f"results/{run}/{name}" for run in runs for name in STAGES[stage : 3 + run.startswith("runs")]}
+    if any(run.startswith("calibration") for run in runs):
+        files |= {"results/calibration.parquet"} | AFTER_SELECTION
+    return files | SUMMARY | (TEMPERATURE if any("stdpc" in run for run in runs) else set())
+
+
+# The calibrated runs wait for α. They are listed, and take their results back if it is unchanged.
+AFTER_SELECTION = SELECTION | rebuilt(BPC)
+EVERYTHING = {"results/data.safetensors"} | rebuilt(RUNS)
+REREAD = rebuilt(SWEEP, 1) | {f"results/{run}/movement.parquet" for run in RUNS - SWEEP} | TEMPERATURE
+
+# Any change of plan reaches the tests, which report it as a deviation.
+KEYS = {
+    "title=Other": set(),
+    "threads=2": set(),
+    "data_dir=elsewhere": set(),
+    "notice=Other": TESTS,
+    "data={source: cifar10}": EVERYTHING,
+    "data={train_images: 180}": EVERYTHING,
+    "network={channels: [8, 8]}": rebuilt(RUNS),
+    "network={hidden: 64}": rebuilt(RUNS),
+    **{
+        f"training={{{change}}}": rebuilt(RUNS)
+        for change in (
+            "epochs: 3",
+            "batch_size: 9",
+            "learning_rate: 1",
+            "weight_decay: 0",
+            "pad: 0",
+            "flip: true",
+        )
+    },
+    **{
+        f"conditions={{stdpc-mse: {{{change}}}}}": rebuilt(MSE)
+        for change in (
+            *("alpha_gen: 2", "alpha_disc: 1", "readout: cross_entropy", "scaling: symmetric"),
+            *("train_steps: 3", "step_size: 0.1", "momentum: 0"),
+        )
+    },
+    "conditions={stdpc-mse: {probe_steps: 3}}": rebuilt(MSE, 1),
+    "conditions={bpc: {movement_clamp: label}}": SUMMARY,
+    "seeds=[6, 7, 8, 9]": rebuilt({f"runs/{condition}/seed-9" for condition in MAIN}),
+    "evaluation={images: 150}": rebuilt(RUNS - SWEEP, 1),
+    "evaluation={registered_images: 100}": REREAD,
+    "calibration={alphas: [1e-4, 1e-5, 1e-6]}": rebuilt({"calibration/alpha-1e-06/seed-1"}),
+    "calibration={seeds: [1, 2]}": rebuilt({run.replace("seed-1", "seed-2") for run in SWEEP}),
+    "calibration={accuracy_tolerance: 0.4}": AFTER_SELECTION,
+    "calibration={preferred: 1e-6}": AFTER_SELECTION,
+    "analysis={significance: 0.1}": TESTS,
+    "analysis={normality: 0.1}": TESTS,
+    "analysis={order: [h2, h3, h1, h4]}": TESTS,
+    "analysis={hypotheses: {h3: {ratio_threshold: 2}}}": TESTS,
+    "temperature={condition: bpc}": TEMPERATURE | TESTS,
+    "temperature={match: bpc}": TEMPERATURE | TESTS,
+    "temperature={sweep: [3]}": TEMPERATURE | TESTS,
+    "solver={name: literal}": rebuilt(RUNS),
+    "solver={check_images: 3}": rebuilt(RUNS),
+    "solver={gradient_tolerance: 0.1}": rebuilt(RUNS),
+    "solver={energy_tolerance: 0.1}": rebuilt(RUNS, 1),
+    "solver={movement_tolerance: 0.1}": rebuilt(RUNS, 1),
+}
+MODULES = {
+    "data/cifar10.py": EVERYTHING,
+    "data/batches.py": EVERYTHING,
+    "network/training.py": rebuilt(RUNS),
+    "network/fast/kernels.py": rebuilt(RUNS),
+    "network/fast/probe.py": rebuilt(RUNS, 1),
+    "nodes/measure_movement.py": {f"results/{run}/movement.parquet" for run in RUNS - SWEEP} | SUMMARY,
+    "confidence/metrics.py": {f"results/{run}/readouts.parquet" for run in RUNS}
+    | {"results/calibration.parquet", *AFTER_SELECTION, *TEMPERATURE},
+    "inference/selection.py": AFTER_SELECTION,
+    "inference/statistics.py": TESTS,
+    "inference/temperature.py": TEMPERATURE,
+}
+UNRELATED = ("artefacts", "audit", "commands", "engine", "figures", "page", "rgp", "study", "tables")
+
+
+def test_every_key_is_listed():
+    study = from_config({}).model_dump(exclude={"name", "kind"})
+    study["conditions"] = study["conditions"]["bpc"]
+    for key, value in study.items():
+        changes = " ".join(change for change in KEYS if change.startswith(f"{key}="))
+        assert changes and all(
+            f"{part}:" in changes for part in (value if isinstance(value, dict) else ())
+        ), key
+
+
+@pytest.mark.parametrize("change", KEYS)
+def test_config_key(built, change):
+    assert built.planned(*TARGETS, "--config", change) == KEYS[change]
+
+
+def append(path, text="\nEDITED = True\n"):
+    path.write_text(path.read_text() + text)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_source_module(project, module):
+    append(project.root / "src/pcprobe" / module)
+    assert project.planned(*TARGETS) == MODULES[module]
+
+
+def test_figures_plumbing_and_comments_leave_the_results_alone(project):
+    source = project.root / "src/pcprobe"
+    packages = {path.parent.name for path in source.glob("*/__init__.py")}
+    assert packages == {*UNRELATED, *(module.split("/")[0] for module in MODULES)}
+    for path in (path for package in UNRELATED for path in (source / package).rglob("*.py")):
+        append(path)
+    append(source / "network/training.py", "\n# A comment.\n")
+    project.edit("src/pcprobe/network/training.py", '"""The training loop', '"""Our training loop')
+    assert project.planned(*TARGETS) == set()
+    planned = project.planned()
+    assert any(name.endswith(".png") for name in planned) and not any("runs/" in name for name in planned)
+
+
+def test_a_deleted_intermediate_is_rebuilt(project):
+    (project.results / "runs/stdpc-mse/seed-7/evaluation.parquet").unlink()
+    assert project.planned(*TARGETS) == rebuilt({"runs/stdpc-mse/seed-7"}, 1)
+
+
+def test_the_same_alpha_retrains_nothing_and_another_keeps_the_old_runs(built, project):
+    target, run = "results/tiny/runs/bpc/seed-6/history.parquet", "runs/bpc/seed-6/[ch]*.*"
+    project.snakemake(target, "--config", "calibration={accuracy_tolerance: 0.6}")
+    assert project.ledger() == built.ledger() and project.contents(run) == built.contents(run)
+    project.snakemake(target, "--config", "calibration={preferred: 1e-4}")
+    assert project.contents(run) != built.contents(run)
+    assert "dynamics.alpha_gen 1e-05, not 0.0001" in project.ledger()[-1]["reason"]
+    project.snakemake(target)
+    assert project.contents(run) == built.contents(run) and project.ledger()[-1]["event"] == "restored"
