@@ -8,3 +8,6 @@ nolock: true
 # A rule's `run:` only waits for a forked process, so it needs no Snakemake of its own.
 force-use-threads: true
 scheduler: greedy
+# How many jobs share a GPU, if the study uses one. Override it with `--resources gpu_jobs=N`.
+resources:
+  gpu_jobs: 4

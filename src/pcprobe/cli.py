@@ -9,6 +9,8 @@ import typer
 from pcprobe.errors import InputError
 
 COMMANDS = (
+    "init",
+    "estimate",
     "run",
     "status",
     "audit",

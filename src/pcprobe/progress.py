@@ -17,11 +17,12 @@ class Progress:
         self.first: tuple[float, int] | None = None
         self.due = time.monotonic() + 2
 
-    def __call__(self, done: int, total: int) -> None:
+    def __call__(self, done: int, total: int, solver: str = "") -> None:
         now = time.monotonic()
         if self.first is None or done < self.first[1]:
             self.first = (now, done)
         elif now >= self.due and done > self.first[1]:
             left = (total - done) * (now - self.first[0]) / (done - self.first[1])
-            print(f"{self.name}: {done:,}/{total:,} {self.unit}, {duration(left)} left", file=sys.stderr)
+            how = f" ({solver} solver)" if solver else ""
+            print(f"{self.name}: {done:,}/{total:,} {self.unit}, {duration(left)} left{how}", file=sys.stderr)
             self.due = now + SECONDS

@@ -1,8 +1,10 @@
 import numpy as np
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcprobe.data.batches import Split, epoch_batches, scaled
+from pcprobe.data.batches import Split, epoch_batches
+from pcprobe.network.inputs import as_input
 from pcprobe.study.protocol import Training
 
 
@@ -53,6 +55,9 @@ def test_order_changes_with_seed_and_epoch_and_augmentation_can_be_off():
 
 
 def test_scalings():
+    def scaled(images, scaling):
+        return as_input(Split(images, np.zeros(2)), scaling, torch.zeros(0))[0]
+
     images = noise(2).images
     pixels = images.transpose(0, 3, 1, 2) / 255
     np.testing.assert_allclose(scaled(images, "symmetric"), 2 * pixels - 1, atol=1e-6)

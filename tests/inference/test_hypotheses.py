@@ -126,6 +126,14 @@ def test_analyse_reads_a_spreadsheets_file_without_delta(analyse):
     assert not reports["h1"]["confirmatory"] and "dropped" in reports["h1"]["deviations"][0]
 
 
+def test_analyse_takes_a_null_for_an_undefined_auroc2(tmp_path):
+    table = summary()
+    table.loc[22, ["delta", "softmax_auroc2"]] = np.nan
+    table.to_parquet(tmp_path / "table.parquet")
+    result = CliRunner().invoke(app, ["analyse", str(tmp_path / "table.parquet"), "--out", str(tmp_path)])
+    assert result.exit_code == 0 and json.loads((tmp_path / "h1.json").read_text())["verdict"] == "undefined"
+
+
 def test_analyse_accepts_rounded_values_and_a_missing_condition(analyse):
     reports = analyse(summary().query("condition != 'stdpc-mse'").round(3))
     assert (reports["h1"]["verdict"], reports["h4"]["verdict"]) == ("confirmed", "undefined")

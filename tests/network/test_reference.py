@@ -5,11 +5,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from pcprobe.data.batches import scaled
-from pcprobe.data.cifar10 import load
+from pcprobe.data.batches import Split
+from pcprobe.data.cifar import cifar10 as load
 from pcprobe.network.backbone import from_tensors
 from pcprobe.network.evaluation import PROBES
-from pcprobe.network.training import GRADIENTS
+from pcprobe.network.inputs import as_input
+from pcprobe.network.training import gradients
 from pcprobe.study.loading import from_config
 
 pytestmark = [
@@ -26,10 +27,8 @@ def splits(cifar10):
 
 def setting(outside, condition, solver, split, count):
     network = from_tensors(load_file(outside(f"reference/{condition}.safetensors")))
-    dtype = np.float64 if solver == "literal" else np.float32
-    images = torch.from_numpy(scaled(split[0][:count], STUDY.conditions[condition].scaling, dtype))
-    expected = np.load(outside(f"reference/{condition}.npz"))
-    return network.to(images.dtype), images, torch.from_numpy(split[1][:count]), expected
+    network.to(torch.float64 if solver == "literal" else torch.float32)
+    return network, Split(split[0][:count], split[1][:count]), np.load(outside(f"reference/{condition}.npz"))
 
 
 def error(ours, expected):
@@ -37,9 +36,9 @@ def error(ours, expected):
 
 
 def test_training_step(outside, splits, condition, solver):
-    network, images, labels, expected = setting(outside, condition, solver, splits[True], 32)
+    network, batch, expected = setting(outside, condition, solver, splits[True], 32)
     run = STUDY.run_settings(condition, 0)
-    losses = GRADIENTS[solver](network, images, labels, run.dynamics, run.readout)
+    losses = gradients(solver, network, batch, run)
     exact = solver == "literal"
     assert sum(losses) == pytest.approx(expected["loss"], rel=1e-8 if exact else 1e-4)
     for name, parameter in network.named_parameters():
@@ -57,7 +56,8 @@ def test_training_step(outside, splits, condition, solver):
 def test_probe(outside, splits, condition, solver):
     exact = solver == "literal"
     count = 2 if exact else 16
-    network, images, labels, expected = setting(outside, condition, solver, splits[False], count)
+    network, batch, expected = setting(outside, condition, solver, splits[False], count)
+    images, labels = as_input(batch, STUDY.conditions[condition].scaling, network.like)
     reading = PROBES[solver](network.eval(), STUDY.probe_settings(condition, None).dynamics)(images, labels)
     close = {"rtol": 1e-8 if exact else 1e-4, "atol": 0}
     assert error(reading.logits, expected["logits"][:count]) < close["rtol"]

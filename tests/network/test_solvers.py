@@ -6,11 +6,12 @@ import torch
 from torch.testing import assert_close
 
 from benchmarks.plain import Plain
-from pcprobe.data.batches import Split, scaled
+from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network.backbone import from_tensors, initialised
 from pcprobe.network.evaluation import evaluate, probe_errors
 from pcprobe.network.fast.probe import FastProbe
+from pcprobe.network.inputs import as_input
 from pcprobe.network.objective import literal_gradients
 from pcprobe.network.probe import LiteralProbe
 from pcprobe.network.training import gradient_error
@@ -25,10 +26,8 @@ def first(split, count):
     return Split(*(array[:count] for array in split))
 
 
-def tensors(split, count, dtype=np.float32):
-    return torch.from_numpy(scaled(split.images[:count], "symmetric", dtype)), torch.from_numpy(
-        split.labels[:count]
-    )
+def tensors(split, count, dtype=torch.float32):
+    return as_input(first(split, count), "symmetric", torch.zeros(0, dtype=dtype))
 
 
 def quiet(*_):
@@ -52,7 +51,7 @@ def test_literal_is_the_plain_loop(digits, condition):
     torch.manual_seed(1)
     plain = Plain(condition, 4, 8, 32).double()
     network = from_tensors(plain.state_dict()).double()
-    images, labels = tensors(digits, 5, np.float64)
+    images, labels = tensors(digits, 5, torch.float64)
     run = PAPER.run_settings(condition, 0)
     losses = literal_gradients(network, images, labels, run.dynamics, run.readout)
     loss = plain.loss(images.contiguous(), labels)

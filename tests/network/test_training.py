@@ -5,9 +5,10 @@ import torch
 from benchmarks.plain import Plain
 from pcprobe.artefacts.files import arrays_digest
 from pcprobe.artefacts.resume import ResumeFile
-from pcprobe.data.batches import Split, epoch_batches, scaled
+from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.errors import InputError
 from pcprobe.network import training
+from pcprobe.network.inputs import as_input
 from pcprobe.network.training import Trainer
 
 
@@ -22,7 +23,7 @@ def train(demo, digits, tmp_path):
         trainer.start = {key: value.clone() for key, value in trainer.network.state_dict().items()}
         trainer.seen = []
 
-        def report(step, _total):
+        def report(step, *_):
             if len(trainer.seen) == stop:
                 raise KeyboardInterrupt
             trainer.seen.append(step)
@@ -44,9 +45,7 @@ def test_training_follows_the_plain_loop_with_torchs_adamw(train, condition):
         :5
     ]:
         optimiser.zero_grad()
-        plain.loss(
-            torch.from_numpy(scaled(batch.images, run.scaling)), torch.from_numpy(batch.labels)
-        ).backward()
+        plain.loss(*as_input(batch, run.scaling, ours.network.like)).backward()
         optimiser.step()
     assert [(row["step"], row["solver"]) for row in ours.history] == [(3, "fast"), (5, "fast")]
     for name, expected in plain.named_parameters():

@@ -74,6 +74,12 @@ def test_an_unfinished_study_is_exported_only_on_request_and_replaces_no_runs(pr
     assert [name for name in project.planned() if "runs/" in name and "checkpoint" in name] == [
         "results/runs/bpc/seed-8/checkpoint.safetensors"
     ]
+    assert "only retraining" in project.snakemake("reports/h1.json", "--forcerun", "read_out", fails=True)
+    project.edit("src/pcprobe/inference/readouts.py", "logit_margin(-energies)", "logit_margin(energies)")
+    project.snakemake("reports/tiny/tables/robustness.parquet", "reports/h1.json")
+    report = project.report()
+    assert report["deviations"] == ["the runs come from 2 versions of the code of read_out"]
+    assert [rerun["run"] for rerun in report["history"]["reruns"]] == ["runs/bpc/seed-8"]
 
 
 @pytest.mark.parametrize(

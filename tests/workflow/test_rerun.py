@@ -64,3 +64,19 @@ def test_a_bad_request_changes_nothing(built, project):
     ):
         assert cause in project.pcprobe("rerun", *arguments, fails=True)
     assert project.ledger() == built.ledger()
+
+
+def test_a_fix_that_changes_the_data_is_not_taken_for_a_rerun(built, project):
+    project.edit("src/pcprobe/data/sources.py", "order=1", "order=0")
+    assert "other runs are stale" in project.pcprobe("rerun", "--seed", 8, "--reason", "x", fails=True)
+    assert project.ledger() == built.ledger() and project.contents() == built.contents()
+
+
+def test_amending_the_plan_to_other_seeds_shows_in_the_report(project):
+    project.edit("config/studies/tiny.yaml", "6, 7, 8", "9, 10, 11")
+    project.edit("config/studies/tiny.yaml", "seeds: [1]", "seeds: [2]")
+    project.pcprobe("register", "--amend", "try others")
+    project.snakemake("reports/h1.json")
+    report = project.report()
+    assert not report["confirmatory"] and report["plan"]["amendments"] == ["try others"]
+    assert RUN in report["history"]["outside_plan"]

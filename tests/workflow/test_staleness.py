@@ -32,9 +32,12 @@ REREAD = rebuilt(SWEEP, 1) | {f"results/{run}/movement.parquet" for run in RUNS 
 KEYS = {
     "title=Other": set(),
     "threads=2": set(),
+    "device=auto": set(),
     "data_dir=elsewhere": set(),
     "notice=Other": TESTS,
     "data={source: cifar10}": EVERYTHING,
+    "data={test_share: 0.3}": EVERYTHING,
+    "data={sha256: other}": EVERYTHING,
     "data={train_images: 180}": EVERYTHING,
     "network={channels: [8, 8]}": rebuilt(RUNS),
     "network={hidden: 64}": rebuilt(RUNS),
@@ -54,9 +57,17 @@ KEYS = {
         for change in (
             *("alpha_gen: 2", "alpha_disc: 1", "readout: cross_entropy", "scaling: symmetric"),
             *("train_steps: 3", "step_size: 0.1", "momentum: 0"),
+            *(
+                "reduction: sum",
+                "alpha_disc: 1, tie_image: true",
+                "reconstruct_image: true",
+                "train_noise: 1",
+            ),
+            "network: {channels: [4], hidden: 8}",
         )
     },
     "conditions={stdpc-mse: {probe_steps: 3}}": rebuilt(MSE, 1),
+    "conditions={stdpc-mse: {probe_noise: 1}}": rebuilt(MSE, 1),
     "conditions={bpc: {movement_clamp: label}}": SUMMARY,
     "seeds=[6, 7, 8, 9]": rebuilt({f"runs/{condition}/seed-9" for condition in MAIN}),
     "evaluation={images: 150}": rebuilt(RUNS - SWEEP, 1),
@@ -79,7 +90,7 @@ KEYS = {
     "solver={movement_tolerance: 0.1}": rebuilt(RUNS, 1),
 }
 MODULES = {
-    "data/cifar10.py": EVERYTHING,
+    "data/cifar.py": EVERYTHING,
     "data/batches.py": EVERYTHING,
     "network/training.py": rebuilt(RUNS),
     "network/fast/kernels.py": rebuilt(RUNS),
@@ -130,6 +141,12 @@ def test_figures_plumbing_and_comments_leave_the_results_alone(project):
     assert project.planned(*TARGETS) == set()
     planned = project.planned()
     assert any(name.endswith(".png") for name in planned) and not any("runs/" in name for name in planned)
+
+
+def test_a_relative_import_is_followed(project):
+    script = "from pcprobe.artefacts.code import modules_of; print(list(modules_of('train')))"
+    append(project.root / "src/pcprobe/network/training.py", "\nfrom ..inference import selection\n")
+    assert "pcprobe.inference.selection" in project.call("python", "-c", script)
 
 
 def test_a_deleted_intermediate_is_rebuilt(project):

@@ -1,6 +1,12 @@
 """The images, and everything that is made once per training run."""
 
 RUN = f"{RESULTS}/{{name}}"
+# `gpu_jobs` limits how many jobs share the local card. `gpu` is what a cluster is asked for.
+GPU = {"cpu": {}, "auto": {"gpu_jobs": 1}, "cuda": {"gpu_jobs": 1, "gpu": 1}}[flow.study.device]
+
+
+# On a cluster, only training and evaluation are worth the wait for a job of their own.
+workflow.localrules("select_report", *{job.node for job in flow.graph} - {"train", "evaluate"})
 
 
 wildcard_constraints:
@@ -32,7 +38,7 @@ rule train:
         f"{LOGS}/{{name}}/train.log",
     threads: flow.study.threads
     resources:
-        mem_mb=1500,
+        **GPU,
     params:
         why=flow.why,
     message:
@@ -50,7 +56,7 @@ rule evaluate:
         f"{LOGS}/{{name}}/evaluate.log",
     threads: flow.study.threads
     resources:
-        mem_mb=1500,
+        **GPU,
     priority: 1
     params:
         why=flow.why,

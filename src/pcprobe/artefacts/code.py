@@ -2,6 +2,7 @@
 
 import ast
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,10 @@ def _module(name: str) -> tuple[str, list[str]] | None:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.ImportFrom):
+            package = name if base.is_dir() else ".".join(parts[:-1])
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            imported += [module, *(f"{module}.{alias.name}" for alias in node.names)]
     return digest(_skeleton(tree)), imported
 
 

@@ -61,3 +61,11 @@ def embedded(path: Path, suffix: str | None = None) -> Any:
         except SafetensorError as error:
             raise InputError(f"{path} is not a whole safetensors file: {error}") from error
     return json.loads(stamp) if stamp else None
+
+
+def is_workflow_report(path: Path) -> bool:
+    """Whether the DAG wrote this h*.json, rather than `pcprobe analyse` or the user."""
+    try:
+        return "context" in read_json(path)["provenance"]["settings"]
+    except (OSError, InputError, KeyError, TypeError):
+        return False

@@ -46,9 +46,9 @@ class Freshness:
             return False
         for job in self.runs[run]:
             receipt = self.receipt(job)
-            if not receipt or job in self.forced or receipt["settings"] != job.settings:
+            if not receipt or self.training[run] in self.forced or receipt["settings"] != job.settings:
                 return False
-            inputs = {key: self.recorded(name) for key, name in job.inputs.items()}
+            inputs = self.input_hashes(job)
             if any(now not in (None, receipt["inputs"].get(key)) for key, now in inputs.items()):
                 return False
             if self._damage(job, receipt, sealed=True):
@@ -65,6 +65,9 @@ class Freshness:
         job = self.maker[name]
         key = next(key for key, output in job.outputs.items() if output == name)
         return (self.receipt(job) or {}).get("outputs", {}).get(key)
+
+    def input_hashes(self, job: Job) -> dict[str, str | None]:
+        return {key: self.recorded(name) for key, name in job.inputs.items()}
 
     def prerequisites(self, job: Job) -> list[str]:
         """An imported run needs no data."""

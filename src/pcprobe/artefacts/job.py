@@ -38,6 +38,11 @@ class Job:
         return str(path.parent / "provenance" / f"{path.stem}.json")
 
     @property
+    def shared(self) -> list[str]:
+        """The outputs that a bundle has."""
+        return [name for key, name in self.outputs.items() if key not in self.withheld]
+
+    @property
     def needs(self) -> list[str]:
         return [*self.inputs.values(), *self.after]
 
@@ -59,7 +64,9 @@ class Folder:
         return read_receipt(self / job.receipt)
 
 
-RECEIPT = {"node": str, "code": str, "settings": dict, "inputs": dict, "facts": dict, "outputs": dict}
+RECEIPT = {"node": str, "code": str, "device": str, "threads": int} | dict.fromkeys(
+    ("settings", "inputs", "versions", "facts", "outputs"), dict
+)
 
 
 def read_receipt(path: Path) -> dict[str, Any] | None:

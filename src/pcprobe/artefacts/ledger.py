@@ -31,6 +31,8 @@ class Ledger:
         self.entries: list[Entry] = []
         self.by_run: dict[str, list[Entry]] = defaultdict(list)
         for number, line in enumerate(self.path.read_bytes().splitlines() if self.path.exists() else (), 1):
+            if not line.strip():
+                continue
             try:
                 entry = json.loads(line)
                 intact = entry["hash"] == _seal(entry) and entry["previous"] == self.head
@@ -58,9 +60,12 @@ class Ledger:
             write_atomically(self.path, "".join(canonical(entry) + "\n" for entry in self.entries).encode())
             self._read()
 
+    def results(self, run: str) -> list[Entry]:
+        return [entry for entry in self.by_run.get(run, ()) if entry["event"] in RESULTS]
+
     def result(self, run: str) -> Entry | None:
         """The entry of the run's present result."""
-        return next((entry for entry in reversed(self.by_run[run]) if entry["event"] in RESULTS), None)
+        return next(reversed(self.results(run)), None)
 
     def request(self, run: str) -> Entry | None:
         """A rerun that was asked for and has not finished."""

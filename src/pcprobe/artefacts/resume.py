@@ -23,40 +23,47 @@ def _checksum(arrays: Arrays, position: dict[str, Any]) -> int:
     return value
 
 
+def _header(path: Path) -> dict[str, Any] | None:
+    try:
+        return embedded(path)
+    except (FileNotFoundError, InputError):
+        return None
+
+
+def furthest(folder: Path, tag: str) -> dict[str, Any] | None:
+    """The header of the most advanced state whose stamp begins with `tag`."""
+    headers = filter(None, map(_header, folder.glob(f".resume-{tag}*.safetensors")))
+    return max(headers, key=lambda header: header["position"]["step"], default=None)
+
+
 class ResumeFile:
     """Named after `stamp`, a hash of all that decides the run's bits, so other settings never touch it."""
 
     def __init__(self, folder: Path, stamp: str) -> None:
         self.path, self.stamp = folder / f".resume-{stamp[:16]}.safetensors", stamp
         self.clock = Clock()
-        self.attempt = uuid.uuid4().hex[:12]
-        """The same from a first step to the last, however often the run is resumed."""
+        self.origin: dict[str, Any] = {"attempt": uuid.uuid4().hex[:12]}
+        """What held at the run's first step, however often it is resumed."""
 
     def save(self, now: Arrays, epoch_start: Arrays, position: dict[str, Any], total: int) -> None:
         arrays = {f"now/{name}": value for name, value in now.items()}
         if epoch_start is not now:
             arrays |= {f"start/{name}": value for name, value in epoch_start.items()}
         header = {"format": FORMAT, "stamp": self.stamp, "position": position, "total": total}
-        header |= {"attempt": self.attempt, **self.clock.read(), "checksum": _checksum(arrays, position)}
+        header |= {"origin": self.origin, **self.clock.read(), "checksum": _checksum(arrays, position)}
         # Not sorted, as provenance is: the order of the history's keys is that of its columns.
         write_atomically(self.path, save(arrays, {KEY: json.dumps(header)}))
 
-    def header(self) -> dict[str, Any] | None:
-        try:
-            header = embedded(self.path)
-        except (FileNotFoundError, InputError):
-            return None
-        return header if header and header.get("stamp") == self.stamp else None
-
     def load(self) -> tuple[tuple[Arrays, Arrays], dict[str, Any]] | None:
         """The tensors now and at the start of the epoch, and the position; None without an intact state."""
-        if not (header := self.header()):
+        header = _header(self.path)
+        if not header or header["stamp"] != self.stamp:
             return None
         arrays = read_arrays(self.path)
         if _checksum(arrays, header["position"]) != header["checksum"]:
             return None
         self.clock.add(header)
-        self.attempt = header["attempt"]
+        self.origin = header["origin"]
         now, start = (
             {name.removeprefix(prefix): value for name, value in arrays.items() if name.startswith(prefix)}
             for prefix in ("now/", "start/")

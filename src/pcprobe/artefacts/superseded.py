@@ -1,6 +1,5 @@
 """Finished runs are set aside, never discarded, and come back if their settings do."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -42,8 +41,9 @@ def restore(job: Job, state: Freshness) -> bool:
     folder, ledger, run = state.folder, state.ledger, job.run or ""
     if ledger.request(run):
         return False
-    for entry in reversed([entry for entry in ledger.by_run[run] if "weights" in entry]):
-        shelf = _shelf(job, folder, entry["checkpoint"])
+    known = {_shelf(job, folder, entry["checkpoint"]): entry for entry in ledger.results(run)}
+    latest = [_shelf(job, folder, entry["checkpoint"]) for entry in reversed(ledger.results(run))]
+    for shelf in (*latest, *sorted(set((folder.results / NAME / run).glob("*/")) - set(known))):
         kept = {name: shelf / Path(name).relative_to(Path(job.name).parent) for name in job.outputs.values()}
         receipt_path = shelf / "provenance" / Path(job.receipt).name
         receipt = read_receipt(receipt_path)
@@ -51,11 +51,13 @@ def restore(job: Job, state: Freshness) -> bool:
             continue
         if any(file_digest(kept[name]) != receipt["outputs"].get(key) for key, name in job.outputs.items()):
             continue
-        present = ledger.result(run)
-        if present and present["checkpoint"] != entry["checkpoint"]:
+        present, entry = ledger.result(run), known.get(shelf)
+        if present and entry and present["checkpoint"] != entry["checkpoint"]:
             ledger.append(result_event("restored", run, receipt, plan=entry["plan"]))
-        for name, source in (kept | {job.receipt: receipt_path}).items():
+        moves = kept | {job.receipt: receipt_path}
+        for name, source in moves.items():
             copy_atomically(source, folder / name)
-        shutil.rmtree(shelf)
+        for source in moves.values():
+            source.unlink()
         return True
     return False

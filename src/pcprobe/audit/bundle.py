@@ -32,7 +32,7 @@ def _folder(root: Path) -> Folder:
 
 def _shared(job: Job) -> list[str]:
     """The receipt comes last, so that a copy that is cut short vouches for nothing."""
-    return [*(name for key, name in job.outputs.items() if key not in job.withheld), job.receipt]
+    return [*job.shared, job.receipt]
 
 
 def _contents(root: Path) -> dict[str, str | None]:
@@ -63,10 +63,10 @@ def open_bundle(root: Path) -> tuple[BaseStudy, Folder, list[tuple[Path, str]]]:
 
 def _exportable(state: Freshness, partial: bool) -> list[Job]:
     for job in state.jobs:
-        if len(job.withheld) < len(job.outputs) and not partial and (problem := state.cause(job)):
+        if job.shared and not partial and (problem := state.cause(job)):
             raise InputError(f"the study is not up to date ({problem}). Run it, or export it with --partial")
     jobs = [job for job in state.jobs if not any(map(state.problem, state.runs.get(job.run or "", [job])))]
-    if not any(len(job.withheld) < len(job.outputs) for job in jobs):
+    if not any(job.shared for job in jobs):
         raise InputError("there is nothing finished to export")
     return jobs
 
@@ -138,7 +138,13 @@ def import_runs(study: BaseStudy, folder: Folder, root: Path) -> dict[str, str]:
             for name in _shared(theirs.maker[SWEEP]) + _shared(theirs.maker[SELECTION]):
                 copy_atomically(bundle / name, folder / name)
         ours = Freshness(study.jobs(folder), folder)
-        return {run: _import_run(run, theirs, ours) for run in runs}
+        outcomes = {run: _import_run(run, theirs, ours) for run in runs}
+        if "imported" in outcomes.values():
+            # The ledger also knows of runs that were unfinished, being rerun, or outside the plan.
+            for run in [run for run in theirs.ledger.by_run if run not in runs or run not in ours.runs]:
+                if not ours.ledger.by_run[run]:
+                    ours.ledger.append(*theirs.ledger.by_run[run])
+        return outcomes
 
 
 def _import_run(run: str, theirs: Freshness, ours: Freshness) -> str:

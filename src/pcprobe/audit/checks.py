@@ -13,7 +13,8 @@ from pcprobe.audit.replay import replay
 from pcprobe.errors import InputError
 from pcprobe.progress import Progress
 from pcprobe.study.base import BaseStudy
-from pcprobe.study.registration import plan_changes, read_registration, standing
+from pcprobe.study.registration import amendments, plan_changes, read_registration
+from pcprobe.study.standing import standing
 
 LIMITS = (
     "Hashes show that these files agree with each other and with the plan. They cannot show when the plan\n"
@@ -41,11 +42,9 @@ def _plan(study: BaseStudy, folder: Folder) -> Check:
     )
     for change in plan_changes(study, registration):
         check.fail(folder.registration, change)
-    while registration:
+    if registration:
         check.notes.append(f"plan {registration['sha256']}, registered {registration['time']}")
-        if amends := registration["amends"]:
-            check.notes.append(f"which amends the next one: {amends['reason']}")
-        registration = amends and amends["registration"]
+    check.notes += [f"an earlier plan was amended: {reason}" for reason in amendments(registration)]
     return check
 
 
@@ -70,22 +69,23 @@ def _runs(state: Freshness) -> Check:
 
 def _ledger(state: Freshness, study: BaseStudy) -> Check:
     check, ledger = Check("ledger", "the ledger is unbroken and records every run"), state.ledger
-    told = standing(study, state.training.values(), state.folder)["history"]
+    told = standing(study, state.jobs, state.folder)["history"]
     for run in told["unrecorded"]:
         check.fail(ledger.path, f"it does not record the present result of {run}")
     for rerun in told["reruns"]:
         effect = "its weights changed" if rerun["weights_changed"] else "the weights are the same"
         check.notes.append(f"{rerun['run']} was rerun, and {effect}: {rerun['reason']}")
-    if len(versions := told["code_versions"]) > 1:
-        counts = ", ".join(f"{len(runs)} from {code[:12]}" for code, runs in versions.items())
-        check.notes.append(f"the runs come from mixed versions of the training code: {counts}")
+    for node, count in told["mixed_code"].items():
+        check.notes.append(f"mixed versions: the runs come from {count} versions of the code of {node}")
+    if len(told["environments"]) > 1:
+        check.notes.append(f"the runs were trained on: {'; '.join(told['environments'])}")
     for key, what in (
         ("imported", "imported"),
         ("before_registration", "trained before this plan was frozen"),
     ):
         if told[key]:
             check.notes.append(f"{len(told[key])} runs were {what}")
-    if outside := sorted({entry["run"] for entry in ledger.entries} - set(state.training)):
+    if outside := told["outside_plan"]:
         check.notes.append(f"also trained, outside the present plan: {', '.join(outside)}")
     return check
 
@@ -101,7 +101,7 @@ def _hashes(state: Freshness) -> Check:
     for job in state.jobs:
         problem, receipt = state.own_problem(job), state.receipt(job)
         if problem and problem.kind == "missing":
-            if not job.run and len(job.withheld) < len(job.outputs):
+            if not job.run and job.shared:
                 unbuilt.append(str(folder / job.name))
         elif problem:
             check.fail(problem.file, problem.cause)

@@ -19,8 +19,8 @@ Config = Annotated[
     Option("--config", metavar="KEY=VALUE", help="Change a key, as Snakemake's --config does. Repeatable."),
 ]
 Condition = Annotated[str, Option(help="stdpc-ce, stdpc-mse or bpc.")]
-Data = Annotated[Path | None, Option(help="The folder with CIFAR-10; by default, the study's data_dir.")]
-Threads = Annotated[int, Option(min=1, max=256, help="Results are repeatable for one thread count.")]
+Data = Annotated[Path | None, Option(help="The folder with the data set; by default, the study's data_dir.")]
+Threads = Annotated[int | None, Option(min=1, max=256, help="By default 1. A run's bits depend on it.")]
 Solver = Annotated[SolverChoice | None, Option(help="By default fast, checked against literal.")]
 Alpha = Annotated[float | None, Option(help="The generative weight, in place of the study's.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -15,17 +15,17 @@ def command(
 ) -> None:
     """Test the hypotheses on a table with a row per condition and seed."""
     from pcprobe.artefacts.files import file_digest, write_atomically
-    from pcprobe.artefacts.formats import encode
+    from pcprobe.artefacts.formats import encode, is_workflow_report
     from pcprobe.artefacts.job import Job
     from pcprobe.engine.runner import describe
-    from pcprobe.inference.hypotheses import decide
+    from pcprobe.inference.hypotheses import decide, verdict_line
     from pcprobe.inference.outside import tidy_summary
     from pcprobe.study.loading import folder_of, probe_study
-    from pcprobe.study.registration import standing
+    from pcprobe.study.standing import standing
     from pcprobe.tables import read_table
 
     plan = probe_study(study, config)
-    if (out / "provenance" / f"{plan.analysis.order[0]}.json").exists():
+    if any(map(is_workflow_report, out.glob("h*.json"))):
         raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
     summary = tidy_summary(read_table(table), list(plan.conditions))
     found = plan.model_copy(update={"seeds": tuple(sorted(set(summary["seed"].tolist())))})
@@ -35,6 +35,4 @@ def command(
     provenance = describe(job, {"summary": file_digest(table)})
     for name, report in decide(summary, plan.analysis, context).items():
         write_atomically(out / f"{name}.json", encode(report, ".json", provenance))
-        numbers = [f"{key} {report[key]:.6g}" for key in ("n", "mean", "p") if report[key] is not None]
-        detail = report.get("reason") or ", ".join(numbers)
-        print(f"{name.upper()} {report['verdict']}: {report['quantity']}, {detail}")
+        print(f"{name.upper()}, {report['quantity']}: {verdict_line(report)}")

@@ -12,7 +12,7 @@ def command(
     out: Annotated[Path, Option(dir_okay=False, help="The Parquet file to write, with a row per image.")],
     data: options.Data = None,
     images: Annotated[int | None, Option(min=1, help="Evaluate only the first so many.")] = None,
-    threads: options.Threads = 1,
+    threads: options.Threads = None,
     solver: options.Solver = None,
     alpha_gen: options.Alpha = None,
     study: options.Protocol = "cifar10",

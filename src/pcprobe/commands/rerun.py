@@ -22,14 +22,11 @@ def command(
 
     chosen = probe_study(study, config)
     folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())
-    before, targets = rerun.request(chosen, folder, runs, reason)
-    arguments = [*targets, "--cores", str(cores), "--config", *(config or ()), f"study={chosen.name}"]
-    if subprocess.run(snakemake_command(arguments), check=False).returncode:
-        raise InputError(
-            "the rerun did not finish. It is on record: this command, or Snakemake, carries it on"
-        )
-    if targets:
-        print("Other runs are unfinished, so the analysis was not rebuilt. See `pcprobe status`.")
-    else:
-        print(rerun.comparison(chosen, before, folder, runs))
+
+    def build(targets: list[str]) -> None:
+        arguments = [*targets, "--cores", str(cores), "--config", *(config or ()), f"study={chosen.name}"]
+        if subprocess.run(snakemake_command(arguments), check=False).returncode:
+            raise InputError("the rerun did not finish; `pcprobe status` shows what is left for Snakemake")
+
+    print(rerun.rerun(chosen, folder, runs, reason, build))
     print(f"The earlier results are in {folder.results / 'superseded'}.")

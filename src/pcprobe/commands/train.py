@@ -12,7 +12,7 @@ def command(
     out: Annotated[Path, Option(help="The folder for checkpoint.safetensors and history.parquet.")],
     data: options.Data = None,
     steps: Annotated[int | None, Option(min=1, help="Train for this many steps, not whole epochs.")] = None,
-    threads: options.Threads = 1,
+    threads: options.Threads = None,
     solver: options.Solver = None,
     alpha_gen: options.Alpha = None,
     study: options.Protocol = "cifar10",

@@ -2,32 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcprobe.study.protocol import Training
 
-SCALINGS = {
-    "standardised": ((0.4914, 0.4822, 0.4465), (0.2470, 0.2435, 0.2616)),
-    "symmetric": ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
-}
-"""The mean and the deviation of each channel, for pixels in [0, 1]."""
-
 
 class Split(NamedTuple):
-    images: np.ndarray
-    """uint8 (image, row, column, channel)"""
+    images: Any
+    """uint8 (image, row, column, channel): an array, or a tensor that stays on a GPU."""
     labels: np.ndarray
     """int64"""
-
-
-def scaled(images: np.ndarray, scaling: str, dtype: type = np.float32) -> np.ndarray:
-    """Network input, indexed (image, channel, row, column) and laid out channels-last."""
-    mean, deviation = (np.tile(values, images.shape[2]) for values in SCALINGS[scaling])
-    rows = images.reshape(-1, len(mean)) * (1 / (255 * deviation)).astype(dtype)
-    rows -= (mean / deviation).astype(dtype)
-    return rows.reshape(images.shape).transpose(0, 3, 1, 2)
 
 
 def steps_per_epoch(images: int, training: Training) -> int:
@@ -52,4 +38,5 @@ def epoch_batches(split: Split, training: Training, seed: int, epoch: int, start
         rows, columns = crops[offsets[part, 0]], crops[offsets[part, 1]]
         columns = np.where(flipped[part, None], columns[:, ::-1], columns)
         index = ((order[part, None] * side + rows) * side)[:, :, None] + columns[:, None, :]
-        yield Split(pixels.take(index, axis=0), split.labels[order[part]])
+        images = pixels.take(index, axis=0) if isinstance(pixels, np.ndarray) else pixels[index]
+        yield Split(images, split.labels[order[part]])

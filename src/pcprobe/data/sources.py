@@ -1,15 +1,18 @@
 """A study's images, by the name of their source."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from pcprobe.data import cifar10
+from pcprobe.data import cifar
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
-from pcprobe.study.model import TEST_IMAGES, Data
+from pcprobe.study.model import OWN_SOURCES, Data
+from pcprobe.study.own_files import fingerprint
 
-DIGITS_FOR_TESTING = TEST_IMAGES["digits"]
+DIGITS_FOR_TESTING = 1200
 
 
 def _digits(_folder: Path, train: bool) -> Split:
@@ -23,11 +26,40 @@ def _digits(_folder: Path, train: bool) -> Split:
     return Split(grey.round().astype(np.uint8)[..., None].repeat(3, -1), digits.target[part].astype(np.int64))
 
 
-SOURCES = {"cifar10": cifar10.load, "digits": _digits}
+def _mnist(name: str) -> Callable[[Path, bool], Split]:
+    def load(folder: Path, train: bool) -> Split:
+        from pcprobe.data import mnist
+
+        return mnist.load(name, folder, train)
+
+    return load
 
 
-def load_split(data: Data, folder: Path, train: bool) -> Split:
-    split = SOURCES[data.source](folder.expanduser(), train)
+SOURCES = {
+    "cifar10": cifar.cifar10,
+    "cifar100": cifar.cifar100,
+    "digits": _digits,
+    "fashion-mnist": _mnist("FashionMNIST"),
+    "mnist": _mnist("MNIST"),
+}
+
+
+@lru_cache(maxsize=1)
+def own_images(data: Data, place: Path) -> tuple[Split, Split, list[str]]:
+    """A user's training images, test images and class names."""
+    from pcprobe.data import own
+
+    found = (own.from_folder if data.source == "folder" else own.from_npz)(place, data.test_share)
+    if fingerprint(data.source, place) != data.sha256:
+        raise InputError(f"{place} has changed since the study was loaded; run the command again")
+    return found
+
+
+def load_split(data: Data, place: Path, train: bool) -> Split:
+    if data.source in OWN_SOURCES:
+        split = own_images(data, place)[:2][not train]
+    else:
+        split = SOURCES[data.source](place, train)
     if train and data.train_images:
         if data.train_images > len(split.labels):
             raise InputError(f"data.train_images: {data.source} has only {len(split.labels)}")

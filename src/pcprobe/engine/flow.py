@@ -18,8 +18,10 @@ from snakemake.io import ancient
 
 from pcprobe.artefacts import superseded
 from pcprobe.artefacts.files import copy_atomically, file_digest, locked
+from pcprobe.artefacts.formats import is_workflow_report
 from pcprobe.artefacts.freshness import Freshness
 from pcprobe.artefacts.job import Job
+from pcprobe.artefacts.ledger import Ledger
 from pcprobe.engine import processes
 from pcprobe.errors import InputError
 from pcprobe.study.loading import folder_of, from_config
@@ -87,7 +89,9 @@ class Flow:
             job = self._job(pattern.format(**wildcards))
             if self.state.sealed(job.run):
                 return []  # An imported run has no checkpoint or evaluation for Snakemake to find.
-            return self._inputs(list(map(self.path, job.needs)), bool(self.state.problem(job)))
+            imported = filter(self.state.sealed, (self.state.maker[name].run for name in job.needs))
+            inherited = {name for run in imported if run for name in self.state.training[run].after}
+            return self._inputs(list(map(self.path, [*job.needs, *inherited])), bool(self.state.problem(job)))
 
         return inputs
 
@@ -97,8 +101,7 @@ class Flow:
 
     def files(self) -> list[str]:
         """Everything that the study makes, less what only other jobs need."""
-        outputs = ((job, key, name) for job in self.graph for key, name in job.outputs.items())
-        return [self.path(name) for job, key, name in outputs if key not in job.withheld]
+        return [self.path(name) for job in self.graph for name in job.shared]
 
     def selected_reports(self) -> list[str]:
         """`reports/h1.json` and its fellows."""
@@ -120,24 +123,30 @@ class Flow:
         jobs = [self.jobs[str(path)] for path in scheduled if str(path) in self.jobs]
         training = [job for job in jobs if job.node == "train"]
         with _without_traceback():
+            for job in jobs:
+                if self.state.sealed(job.run):
+                    raise InputError(
+                        f"{job.run} was imported without its checkpoint; only retraining rebuilds it"
+                    )
             self.held.enter_context(locked(self.folder.results, f"study {self.study.name}"))
             for job in training:
                 if (place := (self.folder / job.name).parent).exists():
                     with locked(place, str(place)):
                         superseded.set_aside(job, self.folder)
         os.utime(self.marker, (0, 0))
-        ledger = self.state.ledger
-        for run in (job.run for job in training if job in self.state.forced):
-            if run and ledger.result(run) and not ledger.request(run):
-                ledger.append({"event": "requested", "run": run, "reason": "forced in Snakemake"})
         for copy in self.folder.reports.parent.glob("h[0-9]*.json"):
-            if copy.stem[1:].isdigit() and self._is_leftover(copy.name):
+            if is_workflow_report(copy) and self._is_leftover(copy.name):
                 copy.unlink()
         processes.preload(job.node for job in jobs)
 
     def build(self, output: Any, log: Any) -> None:
+        job = self._job(str(output[0]))
         with _without_traceback():
-            processes.run_in_process(self.study, self.folder, self._job(str(output[0])).name, Path(log[0]))
+            if job.run and job.node == "train" and job in self.state.forced:
+                ledger = Ledger(self.folder)
+                if ledger.result(job.run) and not ledger.request(job.run):
+                    ledger.append({"event": "requested", "run": job.run, "reason": "forced in Snakemake"})
+            processes.run_in_process(self.study, self.folder, job.name, Path(log[0]))
 
     def copy(self, source: str, target: str) -> None:
         copy_atomically(Path(source), Path(target))

@@ -1,16 +1,19 @@
-"""Ask for a run to be trained again, on the record."""
+"""Train a run again, on the record."""
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
 
 import pandas as pd
 
 from pcprobe.artefacts import superseded
 from pcprobe.artefacts.code import code_hash
-from pcprobe.artefacts.files import locked, read_json
+from pcprobe.artefacts.files import copy_atomically, locked, read_json
 from pcprobe.artefacts.freshness import Freshness
 from pcprobe.artefacts.job import Folder
+from pcprobe.artefacts.ledger import Entry
 from pcprobe.errors import InputError
-from pcprobe.study.graph import SUMMARY, Run, calibration_runs, main_runs
+from pcprobe.inference.hypotheses import verdict_line
+from pcprobe.study.graph import DATA, SELECTION, SUMMARY, Run, calibration_runs, main_runs
 from pcprobe.study.model import Study
 
 
@@ -26,72 +29,86 @@ def chosen_runs(study: Study, seed: int, condition: str | None) -> list[Run]:
     raise InputError(f"seed {seed} is not among those of {condition or 'study ' + study.name}: {seeds}")
 
 
-def request(study: Study, folder: Folder, runs: list[Run], reason: str) -> tuple[Folder, list[str]]:
+def _set_analysis_aside(state: Freshness, name: str) -> Folder:
+    folder, shelf = state.folder, state.folder.results / superseded.NAME / "analysis" / name
+    before = Folder(shelf / "results", shelf / "reports")
+    derived = [job for job in state.jobs if not job.run and job.shared and not shelf.exists()]
+    for file in (file for job in derived for file in (*job.shared, job.receipt)):
+        if (folder / file).exists():
+            copy_atomically(folder / file, before / file)
+    return before
+
+
+def _request(study: Study, folder: Folder, names: list[str], reason: str) -> Folder:
     """Record the request, and that the other runs stand although the code may have changed.
 
-    Returns a copy of the present analysis, and the files to build: all of them (an empty list), or only
-    these runs' if others are unfinished, which a rerun must not start training.
+    Returns a copy of the present analysis.
     """
+    state, code = Freshness(study.jobs(folder), folder), code_hash("train")
+    ledger, others = state.ledger, {name: job for name, job in state.training.items() if name not in names}
+    events: list[Entry] = [
+        {"event": "requested", "run": n, "reason": reason} for n in names if not ledger.request(n)
+    ]
+    for name, job in others.items():
+        if not (receipt := state.receipt(job)) or not (problem := state.mismatch(job, receipt)):
+            continue
+        if problem.kind != "code":
+            raise InputError(
+                f"other runs are stale too, and not because of the training code ({problem}). "
+                "Give the --config that they were made with, or run Snakemake to retrain them all"
+            )
+        kept = {"checkpoint": receipt["outputs"]["checkpoint"], "code": receipt["code"]}
+        events.append({"event": "kept", "run": name, **kept, "under_code": code, "reason": reason})
+    ledger.append(*events)
+    for job in others.values():
+        if state.own_problem(job):  # An interrupted Snakemake may have set it aside already.
+            superseded.restore(job, state)
+    # Named after the request, so that a rerun that is interrupted and repeated keeps its first copy.
+    return _set_analysis_aside(state, (ledger.request(names[0]) or {})["hash"][:12])
+
+
+def rerun(
+    study: Study, folder: Folder, runs: list[Run], reason: str, build: Callable[[list[str]], None]
+) -> str:
+    """`build` makes the given files, or all. It is called in stages, so that it trains no other run."""
+
+    def untrained() -> list[str]:
+        now = Freshness(study.jobs(folder), folder)
+        return [name for name, job in now.training.items() if now.own_problem(job)]
+
+    state, names = Freshness(study.jobs(folder), folder), [run.name for run in runs]
     if not reason.strip():
         raise InputError("--reason must say why the run is repeated")
+    for name in names:
+        if not state.ledger.result(name) and not state.receipt(state.training[name]):
+            raise InputError(f"{name} has not been trained yet, so there is nothing to rerun")
+    if (problem := state.problem(state.maker[DATA])) and problem.kind != "settings":
+        build([str(folder / DATA)])
+    elif problem:
+        raise InputError(f"other runs are stale too ({problem}). Give the --config that they were made with")
     with locked(folder.results, f"study {study.name}"):
-        state, names, code = (
-            Freshness(study.jobs(folder), folder),
-            [run.name for run in runs],
-            code_hash("train"),
+        before = _request(study, folder, names, reason)
+    sweep_is_whole = not any(name.startswith("calibration/") for name in set(untrained()) - set(names))
+    selection = [SELECTION] if study.calibration and sweep_is_whole else []
+    build([str(folder / name) for name in (*selection, *(job.name for n in names for job in state.runs[n]))])
+    if waiting := untrained():
+        return (
+            f"The analysis was not rebuilt, because {len(waiting)} other runs are unfinished or now stale. "
+            "`pcprobe status` says why, and Snakemake trains them."
         )
-        ledger, events, unfinished = state.ledger, [], False
-        for name in names:
-            if not ledger.result(name) and not state.receipt(state.training[name]):
-                raise InputError(f"{name} has not been trained yet, so there is nothing to rerun")
-            if not ledger.request(name):
-                events.append({"event": "requested", "run": name, "reason": reason})
-        for name, job in state.training.items():
-            if name in names or not (problem := state.own_problem(job)):
-                continue
-            if problem.kind == "code" and (receipt := state.receipt(job)):
-                kept = {"checkpoint": receipt["outputs"]["checkpoint"], "code": receipt["code"]}
-                events.append({"event": "kept", "run": name, **kept, "under_code": code, "reason": reason})
-            elif problem.kind in ("settings", "inputs"):
-                raise InputError(
-                    f"other runs are stale too, and not because of the code ({problem}). "
-                    "Give the --config that they were made with, or run Snakemake to retrain them all"
-                )
-            else:
-                unfinished = True
-        ledger.append(*events)
-        # Named after the request, so that a rerun that is interrupted and repeated keeps its first copy.
-        shelf = folder.results / superseded.NAME / "analysis" / (ledger.request(names[0]) or {})["hash"][:12]
-        before = Folder(shelf / "results", shelf / "reports")
-        if not shelf.exists():
-            derived = [job for job in state.jobs if not job.run and not job.withheld]
-            files = [name for job in derived for name in (*job.outputs.values(), job.receipt)]
-            for top, source, target in (
-                ("results", folder.results, before.results),
-                ("reports", folder.reports, before.reports),
-            ):
-                superseded.copy_missing(
-                    [folder / name for name in files if name.startswith(top)], source, target
-                )
-    own = [str(folder / job.name) for name in names for job in state.runs[name]]
-    return before, own if unfinished else []
+    build([])
+    columns = {"before": _outcomes(study, before, runs), "after": _outcomes(study, folder, runs)}
+    return pd.DataFrame(columns).fillna("not built").to_string()
 
 
 def _outcomes(study: Study, folder: Folder, runs: list[Run]) -> dict[str, str]:
-    found = {}
-    if (folder / SUMMARY).exists():
-        deltas = pd.read_parquet(folder / SUMMARY).set_index(["condition", "seed"])["delta"]
-        for run in runs:
-            if (key := (run.condition, run.seed)) in deltas.index:
-                found[f"Δ of {run.name}"] = f"{deltas[key]:+.6f}".replace("+nan", "undefined")
+    """Whatever can be read: the earlier files may be absent or damaged."""
+    found, unreadable = {}, suppress(OSError, ValueError, KeyError, TypeError)
+    for run in runs:
+        with unreadable:
+            deltas = pd.read_parquet(folder / SUMMARY).set_index(["condition", "seed"])["delta"]
+            found[f"Δ of {run.name}"] = f"{deltas[run.condition, run.seed]:+.6f}".replace("+nan", "undefined")
     for name in study.analysis.order:
-        if (path := folder / f"reports/{name}.json").exists():
-            report: Any = read_json(path)
-            numbers = [f"{key} {report[key]:.4g}" for key in ("mean", "p") if report[key] is not None]
-            found[name.upper()] = report["verdict"] + f" ({', '.join(numbers)})" * bool(numbers)
+        with unreadable:
+            found[name.upper()] = verdict_line(read_json(folder / f"reports/{name}.json"))
     return found
-
-
-def comparison(study: Study, before: Folder, after: Folder, runs: list[Run]) -> str:
-    columns = {"before": _outcomes(study, before, runs), "after": _outcomes(study, after, runs)}
-    return pd.DataFrame(columns).fillna("not built").to_string()

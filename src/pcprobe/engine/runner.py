@@ -32,6 +32,7 @@ def versions() -> dict[str, str]:
 
 def describe(job: Job, inputs: Mapping[str, str | None]) -> dict[str, Any]:
     """The provenance that is known before the job runs."""
+    device = job.options.get("device", "cpu")
     return {
         "format": FORMAT,
         "node": job.node,
@@ -39,7 +40,7 @@ def describe(job: Job, inputs: Mapping[str, str | None]) -> dict[str, Any]:
         "inputs": dict(inputs),
         "code": code_hash(job.node),
         "versions": versions(),
-        "device": f"cpu ({platform.machine()})",
+        "device": node_of(job).device_name(device) if device != "cpu" else f"cpu ({platform.machine()})",
         "threads": job.options.get("threads", 1),
     }
 
@@ -67,9 +68,15 @@ def store(
     return provenance | {"outputs": hashes, **clock.read()}
 
 
+def work_tag(settings: Any, inputs: Any, code: str) -> str:
+    """How the stamps of a run's resume states begin, wherever it is trained."""
+    return digest([settings, inputs, code])[:8]
+
+
 def resume_file(job: Job, folder: Folder, provenance: dict[str, Any]) -> ResumeFile:
+    tag = work_tag(provenance["settings"], provenance["inputs"], provenance["code"])
     versions = {name: provenance["versions"][name] for name in ("numba", "numpy", "torch")}
-    return ResumeFile((folder / job.name).parent, digest(provenance | {"versions": versions}))
+    return ResumeFile((folder / job.name).parent, tag + digest(provenance | {"versions": versions}))
 
 
 def finish(job: Job, folder: Folder, receipt: dict[str, Any]) -> None:
@@ -82,42 +89,34 @@ def clean_up(resume: ResumeFile) -> None:
         path.unlink(missing_ok=True)
 
 
-def provenance_of(job: Job, state: Freshness) -> dict[str, Any]:
-    return describe(job, {key: state.recorded(name) for key, name in job.inputs.items()})
-
-
 def run_job(study: BaseStudy, folder: Folder, target: str) -> None:
     state = Freshness(study.jobs(folder), folder)
     job = state.maker[target]
     for name in job.needs:
         if problem := state.cause(state.maker[name]):
             raise InputError(f"{folder / target} cannot be built from {problem}")
-    work, provenance, clock = work_for(job, folder), provenance_of(job, state), Clock()
+    work, provenance, clock = work_for(job, folder), describe(job, state.input_hashes(job)), Clock()
     if job.node == "train":
         with locked((folder / job.name).parent, work.name):
             if not superseded.restore(job, state):
                 _train(job, state, work, provenance)
         return
     payloads = node_of(job).build(work)
-    finish(
-        job,
-        folder,
-        store(job, folder, payloads, provenance | {"facts": work.facts}, clock),
-    )
+    receipt = store(job, folder, payloads, provenance | {"facts": work.facts}, clock)
+    finish(job, folder, receipt)
 
 
 def _train(job: Job, state: Freshness, work: Work, provenance: dict[str, Any]) -> None:
     """The resume state outlives the ledger entry and the receipt, so a kill between them costs nothing."""
     folder, ledger = state.folder, state.ledger
     work.resume = resume_file(job, folder, provenance)
+    work.resume.origin["plan"] = registered_hash(folder)
     payloads = node_of(job).build(work)
     receipt = store(job, folder, payloads, provenance | {"facts": work.facts}, work.resume.clock)
     present, request = ledger.result(work.name), ledger.request(work.name)
-    attempt = work.resume.attempt
-    if request or not present or present.get("attempt") != attempt:
+    if request or not present or present.get("attempt") != work.resume.origin["attempt"]:
         reason = request["reason"] if request else _why_again(job, state) if present else None
-        details = {"plan": registered_hash(folder), "reason": reason, "attempt": attempt}
-        ledger.append(result_event("trained", work.name, receipt, **details))
+        ledger.append(result_event("trained", work.name, receipt, reason=reason, **work.resume.origin))
     finish(job, folder, receipt)
     clean_up(work.resume)
 

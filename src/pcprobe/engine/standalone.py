@@ -15,15 +15,17 @@ from pcprobe.errors import InputError
 from pcprobe.study.loading import explained, probe_study
 from pcprobe.study.model import Study
 
-IDENTITY = ("settings", "inputs", "code", "threads")
+IDENTITY = ("settings", "inputs", "code", "threads", "device")
 
 
 def protocol(
-    name: str, config: list[str] | None, data: Path | None, solver: str | None, threads: int
+    name: str, config: list[str] | None, data: Path | None, solver: str | None, threads: int | None
 ) -> Study:
-    study = probe_study(name, config)
+    study = probe_study(
+        name, config, {key: value for key, value in (("threads", threads), ("data_dir", data)) if value}
+    )
     chosen = study.solver.model_copy(update={"name": str(solver or study.solver.name)})
-    return study.model_copy(update={"data_dir": data or study.data_dir, "solver": chosen, "threads": threads})
+    return study.model_copy(update={"solver": chosen})
 
 
 def _settings(make: Any, *arguments: Any) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def train(
     """Returns the receipt. A finished run is not repeated, and one with other settings is set aside."""
     settings = _settings(study.run_settings, condition, seed, alpha) | ({"max_steps": steps} if steps else {})
     outputs = {"checkpoint": "results/checkpoint.safetensors", "history": "results/history.parquet"}
-    job, folder = Job("train", outputs, {}, settings, {"threads": study.threads}), Folder(out, out)
+    job, folder = Job("train", outputs, {}, settings, study.compute), Folder(out, out)
     with locked(out, str(out)):
         split = load_split(study.data, study.data_dir, train=True)
         provenance = runner.describe(job, {"data": arrays_digest(split._asdict())})
@@ -77,9 +79,13 @@ def evaluate(
                 f"{checkpoint} was not trained as {condition}: "
                 f"its readout is {trained['readout']} and its scaling {trained['scaling']}"
             )
+        if trained["network"] != (expected.network or study.network).plain():
+            raise InputError(
+                f"{checkpoint} has another network than study {study.name}; give its own --study"
+            )
         alpha = trained["dynamics"]["alpha_gen"] if alpha is None else alpha
     settings = _settings(study.probe_settings, condition, images, alpha)
-    job = Job("evaluate", {}, {}, settings, {"threads": study.threads})
+    job = Job("evaluate", {}, {}, settings, study.compute)
     split = load_split(study.data, study.data_dir, train=False)
     work = Work(str(checkpoint), settings, {"checkpoint": checkpoint}, job.options)
     provenance = runner.describe(

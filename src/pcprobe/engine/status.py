@@ -5,10 +5,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from pcprobe.artefacts.code import code_hash
 from pcprobe.artefacts.files import digest
 from pcprobe.artefacts.freshness import Freshness
 from pcprobe.artefacts.job import Job
-from pcprobe.engine.runner import provenance_of, resume_file
+from pcprobe.artefacts.resume import furthest
+from pcprobe.engine.runner import work_tag
 
 
 def _is_training(job: Job, state: Freshness) -> bool:
@@ -40,7 +42,8 @@ def _row(run: str, state: Freshness) -> dict[str, Any]:
         "detail": "" if missing else str(problem),
         "share": 1.0,
     }
-    if header := resume_file(job, state.folder, provenance_of(job, state)).header():
+    tag = work_tag(job.settings, state.input_hashes(job), code_hash("train"))
+    if header := furthest((state.folder / job.name).parent, tag):
         step, total = header["position"]["step"], header["total"]
         row |= {"state": "interrupted", "detail": f"saved at step {step:,} of {total:,}"}
         row |= {"share": 1 - step / total, "seconds": header["seconds"] * total / step if step else None}
@@ -62,9 +65,7 @@ def status(state: Freshness) -> dict[str, Any]:
     typical = {key: fmean(values) for key, values in timed.items()}
     shares = {row["run"]: row.pop("share") for row in rows}
     left = sum(share * typical.get(alike[run], typical.get(None, 0)) for run, share in shares.items())
-    others = [
-        state.problem(job) for job in state.jobs if not job.run and len(job.withheld) < len(job.outputs)
-    ]
+    others = [state.problem(job) for job in state.jobs if not job.run and job.shared]
     return {
         "runs": rows,
         "other_jobs": {"done": others.count(None), "to_do": [str(problem) for problem in others if problem]},

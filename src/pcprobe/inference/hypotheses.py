@@ -141,3 +141,8 @@ def decide(summary: pd.DataFrame, analysis: Analysis, context: Result) -> dict[s
             report["supplementary"] = _with_both_definitions(summary, hypothesis.supplementary, analysis)
         reports[name] = report | context
     return reports
+
+
+def verdict_line(report: Result) -> str:
+    numbers = ", ".join(f"{key} {report[key]:.4g}" for key in ("n", "mean", "p") if report[key] is not None)
+    return f"{report['verdict']} ({report.get('reason') or numbers})"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pcprobe.errors import InputError
 from pcprobe.inference.statistics import MIN_SEEDS
-from pcprobe.tables import labels, numbers
+from pcprobe.tables import find_column, labels, numbers
 from pcprobe.tables.columns import name_key
 
 PROPORTIONS = ("softmax_accuracy", "probe_accuracy", "softmax_auroc2", "probe_auroc2")
@@ -14,7 +14,16 @@ MAX_ROWS = 100_000
 
 def _rounding(values: np.ndarray) -> float:
     """The most that writing these values with their decimals can have changed them."""
-    return next((0.5 * 10.0**-n for n in range(2, 7) if np.array_equal(values, values.round(n))), 5e-7)
+    return next(
+        (0.5 * 10.0**-n for n in range(2, 7) if np.array_equal(values, values.round(n), equal_nan=True)), 5e-7
+    )
+
+
+def _area(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A null in Parquet is the workflow's mark of an undefined AUROC₂. An empty cell is still an error."""
+    values, known = np.full(len(table), np.nan), table[find_column(table, name)].notna().to_numpy()
+    values[known] = numbers(table[known], name)
+    return values
 
 
 def _refuse(table: pd.DataFrame, bad: np.ndarray, problem: str) -> None:
@@ -37,13 +46,13 @@ def tidy_summary(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
     _refuse(summary, summary.duplicated().to_numpy(), "it has more than one row")
     written = ["softmax_auroc2_as_written"] * (name_key("softmax_auroc2_as_written") in present)
     for name in (*PROPORTIONS, *written):
-        summary[name] = values = numbers(table, name)
+        summary[name] = values = (_area if "auroc2" in name else numbers)(table, name)
         _refuse(summary, (values < 0) | (values > 1), f"{name} must be between 0 and 1")
     summary["movement"] = numbers(table, "movement")
     _refuse(summary, summary["movement"].to_numpy() < 0, "movement cannot be negative")
     for suffix in ("", *["_as_written"] * len(written)):
         probe, softmax = summary["probe_auroc2"].to_numpy(), summary[f"softmax_auroc2{suffix}"].to_numpy()
-        delta = numbers(table, f"delta{suffix}") if name_key(f"delta{suffix}") in present else probe - softmax
+        delta = _area(table, f"delta{suffix}") if name_key(f"delta{suffix}") in present else probe - softmax
         slack = sum(map(_rounding, (probe, softmax, delta))) + 1e-12
         wrong = np.abs(delta - (probe - softmax)) > slack
         _refuse(summary, wrong, f"delta{suffix} is not probe_auroc2 − softmax_auroc2{suffix}")

@@ -19,9 +19,10 @@ class Backbone(nn.Module):
     """Convolution blocks, one hidden layer and the logits, mirrored by a linear generator.
 
     Levels count from the image: `up(0, ·)` is V1, and `down(0, ·)` is G1, which predicts z1.
+    A network that reconstructs the image also has `down(-1, ·)`, G0.
     """
 
-    def __init__(self, architecture: Architecture, classes: int) -> None:
+    def __init__(self, architecture: Architecture, classes: int, reconstructs: bool = False) -> None:
         super().__init__()
         widths = (3, *architecture.channels)
         self.depth, self.classes = len(architecture.channels), classes
@@ -36,7 +37,7 @@ class Backbone(nn.Module):
         self.encoder["fc2"] = nn.Linear(architecture.hidden, classes)
         self.generator["fc3"] = nn.Linear(classes, architecture.hidden)
         self.generator["fc2"] = nn.Linear(architecture.hidden, features)
-        for n in range(self.depth - 1, 0, -1):
+        for n in range(self.depth - 1, -1 if reconstructs else 0, -1):
             self.generator[f"conv{n}"] = nn.Conv2d(widths[n + 1], widths[n], 3, padding=1)
 
     def block(self, level: int) -> tuple[Any, Any]:
@@ -65,8 +66,13 @@ class Backbone(nn.Module):
             values.append(self.up(level, values[-1], momentum))
         return values[1:-1], values[-1]
 
+    @property
+    def like(self) -> Tensor:
+        """A tensor on the network's device, and in its precision."""
+        return self.encoder.fc2.weight
+
     def one_hot(self, labels: Tensor) -> Tensor:
-        return F.one_hot(labels, self.classes).to(self.encoder.fc2.weight.dtype)
+        return F.one_hot(labels, self.classes).to(self.like)
 
     def tensors(self) -> dict[str, Tensor]:
         """The weights and running statistics, by their names in a checkpoint."""
@@ -91,10 +97,11 @@ def plain_block(convolved: Tensor, norm: Any, momentum: float) -> Tensor:
     return F.max_pool2d(F.gelu(normalised), 2)
 
 
-def initialised(architecture: Architecture, classes: int, seed: int) -> Backbone:
-    with torch.random.fork_rng(devices=[]):
+def initialised(architecture: Architecture, classes: int, seed: int, reconstructs: bool = False) -> Backbone:
+    """On the CPU, so that a seed gives the same start on every device."""
+    with torch.random.fork_rng(devices=[]), torch.device("cpu"):
         torch.default_generator.manual_seed(seed)
-        return Backbone(architecture, classes)
+        return Backbone(architecture, classes, reconstructs)
 
 
 def from_tensors(tensors: Mapping[str, Tensor]) -> Backbone:
@@ -109,7 +116,7 @@ def from_tensors(tensors: Mapping[str, Tensor]) -> Backbone:
     while (name := f"encoder.conv{len(channels) + 1}.weight") in tensors:
         channels.append(width(name))
     architecture = Architecture(channels=tuple(channels), hidden=width("encoder.fc1.weight"))
-    network = Backbone(architecture, width("encoder.fc2.weight"))
+    network = Backbone(architecture, width("encoder.fc2.weight"), "generator.conv0.weight" in tensors)
     network.load(tensors)
     for name, value in network.tensors().items():
         if not value.isfinite().all():

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from pcprobe.data.batches import Split, scaled
+from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.fast.probe import FastProbe
+from pcprobe.network.fast.reduced import reducible
+from pcprobe.network.inputs import as_input
 from pcprobe.network.probe import LiteralProbe, Reading, clamped
 from pcprobe.study.protocol import ProbeSettings
 
@@ -26,12 +28,11 @@ def probe_errors(network: Backbone, split: Split, settings: ProbeSettings) -> tu
     """
     images, labels = (np.concatenate([array[: settings.check_images]] * 2) for array in split)
     labels[len(labels) // 2 :] += 1
-    classes = torch.from_numpy(labels % network.classes)
-    inputs = torch.from_numpy(scaled(images, settings.scaling, np.float64))
-    ours = FastProbe(network, settings.dynamics)(inputs.float(), classes)
     exact = copy.deepcopy(network).double()
-    parts, movement = clamped(exact, exact.sweep(inputs)[0], classes, settings.dynamics)
-    energies = ours.settled.total[torch.arange(len(classes)), classes] / parts.total
+    inputs, classes = as_input(Split(images, labels % network.classes), settings.scaling, exact.like)
+    ours = FastProbe(network, settings.dynamics)(inputs.float(), classes)
+    parts, movement = clamped(exact, inputs, exact.sweep(inputs)[0], classes, settings.dynamics)
+    energies = ours.settled.total.gather(1, classes[:, None])[:, 0] / parts.total
     largest = ours.movement[:, 0].mean(0).max() / movement.mean(0).max()
     energy_error, movement_error = ((r - 1).abs().nan_to_num(1e300, 1e300).max() for r in (energies, largest))
     return energy_error.item(), movement_error.item()
@@ -54,7 +55,7 @@ def _columns(reading: Reading) -> dict[str, torch.Tensor]:
 
 
 def evaluate(
-    network: Backbone, split: Split, settings: ProbeSettings, report: Callable[[int, int], None]
+    network: Backbone, split: Split, settings: ProbeSettings, report: Callable[[int, int, str], None]
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The table's columns, and which solver made them with the errors that decided it."""
     count = settings.images or len(split.labels)
@@ -63,8 +64,10 @@ def evaluate(
     if split.labels.max() >= network.classes:
         raise InputError(f"the network has {network.classes} classes, the data {split.labels.max() + 1}")
     network.eval()
-    facts: dict[str, Any] = {"solver": settings.solver}
-    if settings.solver == "fast":
+    if settings.dynamics.reconstruct_image and "conv0" not in network.generator:
+        raise InputError("this condition reconstructs the image, but the checkpoint has no generator.conv0")
+    facts: dict[str, Any] = {"solver": settings.solver if reducible(settings.dynamics) else "literal"}
+    if facts["solver"] == "fast":
         energy_error, movement_error = probe_errors(network, split, settings)
         facts |= {"energy_error": energy_error, "movement_error": movement_error}
         if energy_error > settings.energy_tolerance or movement_error > settings.movement_tolerance:
@@ -72,13 +75,14 @@ def evaluate(
     probe = PROBES[facts["solver"]](network, settings.dynamics)
     columns = {"image": np.arange(count), "label": split.labels[:count]}
     for first in range(0, count, BATCH):
-        report(first, count)
+        report(first, count, facts["solver"])
         part = slice(first, min(first + BATCH, count))
-        images = torch.from_numpy(scaled(split.images[part], settings.scaling))
-        for name, values in _columns(probe(images, torch.from_numpy(split.labels[part]))).items():
+        batch = as_input(Split(split.images[part], split.labels[part]), settings.scaling, network.like)
+        for name, tensor in _columns(probe(*batch)).items():
+            values = tensor.cpu().numpy()
             if not first:
-                columns[name] = np.empty(count, values.numpy().dtype)
-            columns[name][part] = values.numpy()
+                columns[name] = np.empty(count, values.dtype)
+            columns[name][part] = values
     for name, column in columns.items():
         if not np.isfinite(column).all():
             raise InputError(f"settling diverged: {name} is not finite")

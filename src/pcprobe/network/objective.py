@@ -1,6 +1,6 @@
 """The training loss of one batch, and its gradient by the literal solver."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch.nn.functional as F
@@ -33,15 +33,20 @@ def statistics_momentum(dynamics: Dynamics) -> float:
 
 
 def literal_gradients(
-    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str
+    network: Backbone,
+    images: Tensor,
+    labels: Tensor,
+    dynamics: Dynamics,
+    readout: str,
+    key: Sequence[int] = (),
 ) -> Losses:
-    """Set every parameter's `.grad`, and move the running statistics."""
+    """Set every parameter's `.grad`, and move the running statistics. `key` seeds any noise."""
     network.zero_grad()
     clamp = network.one_hot(labels)
-    forward, logits = network.sweep(images.contiguous(), statistics_momentum(dynamics))
-    settled = settle(network, forward, clamp, dynamics)
+    forward, logits = network.sweep(images, statistics_momentum(dynamics))
+    settled = settle(network, images, forward, clamp, dynamics, key)
     terms = (
-        energy(network, settled, clamp, dynamics).total.mean(),
+        energy(network, images, settled, clamp, dynamics, forward[0]).total.mean(),
         sum(map(F.mse_loss, forward, settled), logits.new_zeros(())),
         READOUTS[readout](logits, clamp),
     )

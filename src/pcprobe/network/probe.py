@@ -1,5 +1,6 @@
 """The K-way energy probe, by the literal solver."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -24,33 +25,43 @@ class Reading(NamedTuple):
 
 @torch.no_grad()
 def clamped(
-    network: Backbone, forward: list[Tensor], classes: Tensor, dynamics: Dynamics
+    network: Backbone,
+    images: Tensor,
+    forward: list[Tensor],
+    classes: Tensor,
+    dynamics: Dynamics,
+    key: Sequence[int] = (),
 ) -> tuple[Parts, Tensor]:
     """Settle each image under one class: its energy, and its movement by layer."""
     clamp = network.one_hot(classes)
-    settled = settle(network, forward, clamp, dynamics)
+    settled = settle(network, images, forward, clamp, dynamics, key)
     movement = [(z - h).abs().flatten(1).mean(1) for z, h in zip(settled, forward, strict=True)]
-    return energy(network, settled, clamp, dynamics), torch.stack(movement, 1)
+    return energy(network, images, settled, clamp, dynamics, forward[0]), torch.stack(movement, 1)
 
 
 def movement_clamps(labels: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
     """Indices that take `Reading.movement`'s two clamps from an (image, class, …) tensor."""
-    return torch.arange(len(labels))[:, None], torch.stack([labels, logits.argmax(1)], 1)
+    return torch.arange(len(labels), device=labels.device)[:, None], torch.stack(
+        [labels, logits.argmax(1)], 1
+    )
 
 
 class LiteralProbe:
     def __init__(self, network: Backbone, dynamics: Dynamics) -> None:
         self.network, self.dynamics = network, dynamics
+        self.batches = 0
+        """Any noise is fresh for each batch and class."""
 
     @torch.no_grad()
     def __call__(self, images: Tensor, labels: Tensor) -> Reading:
         network, dynamics = self.network, self.dynamics
-        forward, logits = network.sweep(images.contiguous())
+        self.batches += 1
+        forward, logits = network.sweep(images)
         columns = []
         for k in range(network.classes):
             classes = torch.full_like(labels, k)
-            parts, movement = clamped(network, forward, classes, dynamics)
-            unsettled = energy(network, forward, network.one_hot(classes), dynamics).total
+            parts, movement = clamped(network, images, forward, classes, dynamics, (self.batches, k))
+            unsettled = energy(network, images, forward, network.one_hot(classes), dynamics, forward[0]).total
             columns.append((*parts, unsettled, movement))
         generative, discriminative, unsettled, movement = (
             torch.stack(column, 1).double() for column in zip(*columns, strict=True)

@@ -12,27 +12,30 @@ import torch
 from torch.optim.adamw import adamw
 
 from pcprobe.artefacts.resume import ResumeFile
-from pcprobe.data.batches import Split, epoch_batches, scaled, steps_per_epoch
+from pcprobe.data.batches import Split, epoch_batches, steps_per_epoch
 from pcprobe.errors import InputError
 from pcprobe.network.backbone import Backbone, initialised
 from pcprobe.network.fast.gradients import fast_gradients
+from pcprobe.network.fast.reduced import reducible
+from pcprobe.network.inputs import as_input
 from pcprobe.network.objective import Losses, literal_gradients
 from pcprobe.study.protocol import RunSettings
 
 SAVE_SECONDS = 25
-GRADIENTS = {"fast": fast_gradients, "literal": literal_gradients}
 
 
-def _gradients(solver: str, network: Backbone, batch: Split, run: RunSettings, dtype: type) -> Losses:
-    images = torch.from_numpy(scaled(batch.images, run.scaling, dtype))
-    return GRADIENTS[solver](network, images, torch.from_numpy(batch.labels), run.dynamics, run.readout)
+def gradients(solver: str, network: Backbone, batch: Split, run: RunSettings, step: int = 0) -> Losses:
+    images, labels = as_input(batch, run.scaling, network.like)
+    if solver == "fast":
+        return fast_gradients(network, images, labels, run.dynamics, run.readout)
+    return literal_gradients(network, images, labels, run.dynamics, run.readout, (run.seed, step))
 
 
 def gradient_error(network: Backbone, batch: Split, run: RunSettings) -> float:
     """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64."""
     fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
-    _gradients("fast", fast, batch, run, np.float32)
-    _gradients("literal", literal, batch, run, np.float64)
+    gradients("fast", fast, batch, run)
+    gradients("literal", literal, batch, run)
     cancelled = {f"encoder.conv{n + 1}.bias" for n in range(network.depth)}
     slopes: list[Any] = [
         (ours.grad, exact.grad)
@@ -59,52 +62,56 @@ class Position:
 class Trainer:
     """An epoch by `fast` stands only if the check passes at both its ends; otherwise `literal` does it."""
 
-    def __init__(self, name: str, run: RunSettings, split: Split, classes: int) -> None:
+    def __init__(
+        self, name: str, run: RunSettings, split: Split, classes: int, device: torch.device | str = "cpu"
+    ) -> None:
         self.name, self.run, self.split = name, run, split
-        self.network = initialised(run.network, classes, run.seed)
+        self.network = initialised(run.network, classes, run.seed, run.dynamics.reconstruct_image).to(device)
+        if not self.network.like.is_cpu:
+            self.split = Split(torch.as_tensor(split.images, device=device), split.labels)
         self.parameters: list[Any] = list(self.network.parameters())
         # AdamW's state is held here because torch.optim.AdamW takes over a second to import its compiler.
         self.means = list(map(torch.zeros_like, self.parameters))
         self.squares = list(map(torch.zeros_like, self.parameters))
-        self.counts = [torch.zeros(()) for _ in self.parameters]
+        self.counts = [value.new_zeros(()) for value in self.parameters]
         self.per_epoch = steps_per_epoch(len(split.labels), run.training)
         self.total = run.max_steps or self.per_epoch * run.training.epochs
         moments = enumerate(self.means + self.squares + self.counts)
         self.state = self.network.tensors() | {f"adamw.{n}": value for n, value in moments}
 
-    def train(self, resume: ResumeFile, report: Callable[[int, int], None]) -> list[dict[str, Any]]:
+    def train(self, resume: ResumeFile, report: Callable[[int, int, str], None]) -> list[dict[str, Any]]:
         """Train to the end, from `resume` if it holds a state. Returns a row per epoch."""
         if saved := resume.load():
             (now, start), at = saved[0], Position(**saved[1])
             self._restore(now)
         else:
-            error = self._check()
-            start, at = self._snapshot(), Position(self._solver(error), error)
+            error = self.check()
+            start, at = self._snapshot(), Position(self.solver(error), error)
         while at.step < self.total:
             epoch = len(at.history)
             first, last = epoch * self.per_epoch, min((epoch + 1) * self.per_epoch, self.total)
             saved_at = time.monotonic()
             for batch in epoch_batches(self.split, self.run.training, self.run.seed, epoch, at.step - first):
-                report(at.step, self.total)
-                self._step(batch, at)
+                report(at.step, self.total, at.solver)
+                self.step(batch, at)
                 if at.step == last:
                     break
                 if time.monotonic() - saved_at > SAVE_SECONDS:
                     resume.save(self._snapshot(), start, asdict(at), self.total)
                     saved_at = time.monotonic()
             self._require_finite(all(value.isfinite().all() for value in self.parameters), "a weight", at)
-            error = self._check()
-            if at.solver == "fast" and self._solver(error) == "literal":
+            error = self.check()
+            if at.solver == "fast" and self.solver(error) == "literal":
                 self._restore(start)
                 at = Position("literal", at.error_before, first, error, history=at.history)
             else:
-                at = Position(self._solver(error), error, at.step, history=[*at.history, _row(at, error)])
+                at = Position(self.solver(error), error, at.step, history=[*at.history, _row(at, error)])
                 start = self._snapshot()
             resume.save(start, start, asdict(at), self.total)
         return at.history
 
-    def _step(self, batch: Split, at: Position) -> None:
-        losses = _gradients(at.solver, self.network, batch, self.run, np.float32)
+    def step(self, batch: Split, at: Position) -> None:
+        losses = gradients(at.solver, self.network, batch, self.run, at.step)
         self._require_finite(math.isfinite(sum(losses)), "the loss", at)
         training, slopes = self.run.training, [value.grad for value in self.parameters]
         with torch.no_grad():
@@ -131,9 +138,9 @@ class Trainer:
         if not finite:
             raise InputError(f"{self.name} diverged: {what} is not finite at step {at.step}")
 
-    def _check(self) -> float | None:
+    def check(self) -> float | None:
         """A pooling near-tie that float32 breaks the other way can fail one sample, so a second decides."""
-        if self.run.solver == "literal":
+        if self.run.solver == "literal" or not reducible(self.run.dynamics):
             return None
         size = self.run.check_images
         for part in (slice(size), slice(-size, None)):
@@ -142,11 +149,11 @@ class Trainer:
                 break
         return error
 
-    def _solver(self, error: float | None) -> str:
+    def solver(self, error: float | None) -> str:
         return "fast" if error is not None and error <= self.run.gradient_tolerance else "literal"
 
     def _snapshot(self) -> dict[str, np.ndarray]:
-        return {name: value.numpy().copy() for name, value in self.state.items()}
+        return {name: value.cpu().numpy().copy() for name, value in self.state.items()}
 
     def _restore(self, snapshot: dict[str, np.ndarray]) -> None:
         for name, value in self.state.items():

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from pcprobe.artefacts.job import Work
-from pcprobe.data.sources import load_split
-from pcprobe.study.model import Data
+from pcprobe.data.sources import load_split, own_images
+from pcprobe.errors import InputError
+from pcprobe.study.model import OWN_SOURCES, Data
 
 
 def build(work: Work) -> dict[str, Any]:
@@ -13,4 +14,8 @@ def build(work: Work) -> dict[str, Any]:
     arrays = {}
     for part in ("train", "test"):
         arrays[f"{part}_images"], arrays[f"{part}_labels"] = load_split(data, folder, part == "train")
+    if (wanted := work.options["test_images"]) > (found := len(arrays["test_labels"])):
+        raise InputError(f"evaluation.images: {wanted} were asked for, but there are {found} test images")
+    if data.source in OWN_SOURCES:
+        work.facts["classes"] = own_images(data, folder)[2]
     return {"data": arrays}

@@ -11,6 +11,7 @@ from pcprobe.data.batches import Split
 from pcprobe.network.backbone import from_tensors
 from pcprobe.network.evaluation import evaluate
 from pcprobe.network.fast.kernels import warm_up as warm_up
+from pcprobe.network.runtime import device_name as device_name
 from pcprobe.network.runtime import prepare
 from pcprobe.progress import Progress
 from pcprobe.study.protocol import ProbeSettings
@@ -21,8 +22,8 @@ def build(work: Work) -> dict[str, Any]:
 
 
 def probe(work: Work, split: Split) -> dict[str, Any]:
-    prepare(work.options["threads"])
-    network = from_tensors(load_file(work.inputs["checkpoint"]))
+    device = prepare(work.options["threads"], work.options["device"])
+    network = from_tensors(load_file(work.inputs["checkpoint"])).to(device)
     columns, facts = evaluate(network, split, ProbeSettings(**work.settings), Progress(work.name, "images"))
     work.facts |= facts
     return {"evaluation": pd.DataFrame(columns).assign(solver=facts["solver"])}

@@ -9,6 +9,7 @@ from pcprobe.artefacts.formats import read_arrays
 from pcprobe.artefacts.job import Work
 from pcprobe.data.batches import Split
 from pcprobe.network.fast.kernels import warm_up as warm_up
+from pcprobe.network.runtime import device_name as device_name
 from pcprobe.network.runtime import prepare
 from pcprobe.network.training import Trainer
 from pcprobe.progress import Progress
@@ -23,11 +24,11 @@ def build(work: Work) -> dict[str, Any]:
 
 
 def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
-    prepare(work.options["threads"])
-    trainer = Trainer(work.name, RunSettings(**work.settings), split, classes)
+    device = prepare(work.options["threads"], work.options["device"])
+    trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device)
     history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
     errors = history.filter(like="solver_error").astype(float)
-    weights = {name: value.numpy() for name, value in trainer.network.tensors().items()}
+    weights = {name: value.cpu().numpy() for name, value in trainer.network.tensors().items()}
     work.facts |= {
         "solver": "+".join(sorted(set(history["solver"]))),
         "gradient_error": None if errors.isna().all(axis=None) else float(errors.max(axis=None)),

@@ -9,7 +9,7 @@ from pcprobe.rgp.settings import LIMITS, Depth, Rho, Slope, Spike, Width
 from pcprobe.rgp.settings import Settings as Estimator
 from pcprobe.study.base import BaseStudy
 from pcprobe.study.protocol import Count, Distinct, Name, Positive, Seed, Settings
-from pcprobe.study.registration import standing
+from pcprobe.study.standing import standing
 
 FIGURES = ("depth", "terms", "peers", "collapse", "asymptotics", "responses", "spectrum")
 

@@ -10,7 +10,7 @@ from pcprobe.study.protocol import Count, Name, Settings
 
 
 class BaseStudy(Settings):
-    NOT_PLAN: ClassVar[set[str]] = {"name", "title", "notice", "threads", "data_dir", "solver"}
+    NOT_PLAN: ClassVar[set[str]] = {"name", "title", "notice", "threads", "device", "data_dir", "solver"}
     """Keys that say how or where the work is done, not what is tested."""
 
     name: Name
@@ -19,6 +19,10 @@ class BaseStudy(Settings):
     notice: str | None = None
     """Printed on every report and figure."""
     threads: Count = Field(1, le=256)
+
+    def with_files(self) -> "BaseStudy":
+        """The study with what it takes from the user's files. A bundle's study has that already."""
+        return self
 
     def plan(self) -> dict[str, Any]:
         """What `pcprobe register` freezes."""

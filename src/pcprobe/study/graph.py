@@ -7,7 +7,7 @@ from pcprobe.artefacts.files import read_json
 from pcprobe.artefacts.job import Folder, Job
 from pcprobe.errors import InputError
 from pcprobe.study.model import Study
-from pcprobe.study.registration import standing
+from pcprobe.study.standing import standing
 
 DATA = "results/data.safetensors"
 SWEEP = "results/calibration.parquet"
@@ -53,7 +53,7 @@ def listed(study: Study, runs: list[Run]) -> dict:
 
 def _run_jobs(study: Study, run: Run, images: int, after: tuple[str, ...] = ()) -> list[Job]:
     checkpoint, evaluation = run.file("checkpoint.safetensors"), run.file("evaluation.parquet")
-    options = {"threads": study.threads}
+    options = study.compute
     return [
         Job(
             "train",
@@ -91,16 +91,22 @@ def _calibration(study: Study) -> list[Job]:
     ]
 
 
-def _selected_alpha(folder: Folder) -> float | None:
-    """Whether the selection can be trusted is for `Freshness` to say, through `after`."""
+def _selected_alpha(study: Study, folder: Folder) -> float | None:
+    """Whether it can be trusted is for `Freshness` to say, through `after`.
+
+    While the selection is absent, the α of a finished run stands in, so that such runs do not seem stale.
+    """
     with suppress(FileNotFoundError, InputError, KeyError, TypeError, ValueError):
-        alpha = float(read_json(folder / SELECTION)["alpha_gen"])
-        return alpha if 0 < alpha < float("inf") else None
+        if 0 < (alpha := float(read_json(folder / SELECTION)["alpha_gen"])) < float("inf"):
+            return alpha
+    for run in main_runs(study):
+        if run.condition in study.calibrated and (receipt := folder.receipt(_run_jobs(study, run, 1)[0])):
+            return receipt["settings"].get("dynamics", {}).get("alpha_gen")
     return None
 
 
 def _main(study: Study, folder: Folder) -> list[Job]:
-    found, alpha = [], _selected_alpha(folder)
+    found, alpha = [], _selected_alpha(study, folder)
     for run in main_runs(study):
         if run.condition in study.calibrated:
             found += _run_jobs(study, run._replace(alpha=alpha), study.evaluation.images, (SELECTION,))
@@ -119,18 +125,18 @@ def _main(study: Study, folder: Folder) -> list[Job]:
 
 
 def jobs(study: Study, folder: Folder) -> list[Job]:
-    options = {"data_dir": str(study.data_dir)}
+    options = {"data_dir": str(study.data_dir), "test_images": study.evaluation.images}
     data = Job("data", {"data": DATA}, {}, study.data.plain(), options, replay="never", withheld=("data",))
     found, runs = [data, *_calibration(study), *_main(study, folder)], main_runs(study)
-    clamps = {name: condition.movement_clamp for name, condition in study.conditions.items()}
     inputs = per_run(runs, "readouts") | per_run(runs, "movement")
-    settings, after = listed(study, runs) | {"clamps": clamps}, (SELECTION,) if study.calibration else ()
-    found.append(Job("summarise", {"summary": SUMMARY}, inputs, settings, after=after))
+    found.append(
+        Job("summarise", {"summary": SUMMARY}, inputs, listed(study, runs) | {"clamps": study.clamps})
+    )
     if ablation := study.temperature:
         runs = main_runs(study, ablation.condition, ablation.match)
         settings = listed(study, runs) | ablation.plain()
         found.append(Job("ablate_temperature", {"table": TEMPERATURE}, per_run(runs, "readouts"), settings))
-    context = study.label() | standing(study, [job for job in found if job.node == "train"], folder)
+    context = study.label() | standing(study, found, folder)
     for name in study.analysis.order:
         settings = {"hypothesis": name, "analysis": study.analysis.plain(), "context": context}
         found.append(

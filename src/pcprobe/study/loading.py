@@ -101,11 +101,13 @@ def from_config(overrides: Mapping[str, Any]) -> BaseStudy:
     values.pop("study", None)
     if name == "published" or "name" in values:
         raise InputError("name: a study is named by its file, and `published` is kept for bundles")
-    return validated(values | {"name": name})
+    return validated(values | {"name": name}).with_files()
 
 
-def from_options(study: str | None, assignments: Iterable[str] | None = None) -> BaseStudy:
-    """The study that `--study` and `--config KEY=VALUE` describe."""
+def from_options(
+    study: str | None, assignments: Iterable[str] | None = None, given: Mapping[str, Any] | None = None
+) -> BaseStudy:
+    """The study that `--study` and `--config KEY=VALUE` describe, with the keys `given` by other options."""
     overrides = {}
     if assignments:
         from snakemake.cli import parse_config
@@ -114,11 +116,13 @@ def from_options(study: str | None, assignments: Iterable[str] | None = None) ->
             overrides = parse_config(list(assignments))
         except ValueError as error:
             raise InputError(f"--config: {error}") from error
-    return from_config(overrides | ({"study": study} if study else {}))
+    return from_config(overrides | dict(given or {}) | ({"study": study} if study else {}))
 
 
-def probe_study(name: str | None, assignments: Iterable[str] | None = None) -> Study:
-    study = from_options(name, assignments)
+def probe_study(
+    name: str | None, assignments: Iterable[str] | None = None, given: Mapping[str, Any] | None = None
+) -> Study:
+    study = from_options(name, assignments, given)
     if not isinstance(study, Study):
         raise InputError(f"study {study.name} is of kind {study.kind}, which trains no networks")
     return study

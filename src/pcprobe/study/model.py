@@ -9,10 +9,12 @@ from pcprobe.artefacts.job import Folder, Job
 from pcprobe.errors import InputError
 from pcprobe.study.analysis import Analysis
 from pcprobe.study.base import BaseStudy
+from pcprobe.study.own_files import MAX_IMAGES, fingerprint
 from pcprobe.study.protocol import (
     Architecture,
     Condition,
     Count,
+    Device,
     Distinct,
     Name,
     Positive,
@@ -26,14 +28,24 @@ from pcprobe.study.protocol import (
 )
 
 MAX_RUNS = 3000
-TEST_IMAGES = {"cifar10": 10_000, "digits": 1200}
+TEST_IMAGES = {
+    "cifar10": 10_000,
+    "cifar100": 10_000,
+    "digits": 1200,
+    "fashion-mnist": 10_000,
+    "mnist": 10_000,
+}
+OWN_SOURCES = ("folder", "npz")
 Sorted = AfterValidator(lambda values: tuple(sorted(values)))
 Seeds = Annotated[tuple[Seed, ...], Distinct, Sorted]
 
 
 class Data(Settings):
-    source: Literal["cifar10", "digits"]
+    source: Literal["cifar10", "cifar100", "digits", "fashion-mnist", "mnist", "folder", "npz"]
     train_images: Count | None = None
+    test_share: Positive = Field(0.2, lt=1)
+    sha256: str | None = None
+    """Of a user's files. It is filled in when the study is loaded, so the plan covers the data."""
 
 
 class Evaluation(Settings):
@@ -56,7 +68,8 @@ class Temperature(Settings):
 
 class Study(BaseStudy):
     data: Data
-    data_dir: Path = Path("data")
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("data")
+    device: Device = "cpu"
     network: Architecture
     training: Training
     conditions: dict[Name, Condition] = Field(min_length=1)
@@ -76,7 +89,7 @@ class Study(BaseStudy):
             raise ValueError("calibration: it needs exactly one condition with `alpha_gen: calibrated`")
         if self.evaluation.registered_images > self.evaluation.images:
             raise ValueError("evaluation.registered_images: more than evaluation.images")
-        if self.evaluation.images > (available := TEST_IMAGES[self.data.source]):
+        if self.evaluation.images > (available := TEST_IMAGES.get(self.data.source, MAX_IMAGES)):
             raise ValueError(f"evaluation.images: {self.data.source} has only {available} test images")
         runs = len(self.seeds) * len(self.conditions) + (len(sweep.alphas) * len(sweep.seeds) if sweep else 0)
         if runs > MAX_RUNS:
@@ -88,6 +101,23 @@ class Study(BaseStudy):
                 if (value := getattr(part, field, None)) and value not in self.conditions:
                     raise ValueError(f"{key}.{field}: there is no condition {value}")
         return self
+
+    def with_files(self) -> "Study":
+        if self.data.source not in OWN_SOURCES:
+            return self
+        found = fingerprint(self.data.source, self.data_dir)
+        if self.data.sha256 not in (None, found):
+            raise InputError(f"data.sha256: that of {self.data_dir} is {found}")
+        return self.model_copy(update={"data": self.data.model_copy(update={"sha256": found})})
+
+    @property
+    def compute(self) -> dict[str, int | str]:
+        """The options of a job that runs a network."""
+        return {"threads": self.threads, "device": self.device}
+
+    @property
+    def clamps(self) -> dict[str, str]:
+        return {name: condition.movement_clamp for name, condition in self.conditions.items()}
 
     @property
     def calibrated(self) -> list[str]:
@@ -112,8 +142,10 @@ class Study(BaseStudy):
         condition = self.condition(name)
         return RunSettings(
             seed=seed,
-            network=self.network,
-            dynamics=condition.dynamics(condition.train_steps, self._alpha(name, alpha)),
+            network=condition.network or self.network,
+            dynamics=condition.dynamics(
+                condition.train_steps, condition.train_noise, self._alpha(name, alpha)
+            ),
             readout=condition.readout,
             scaling=condition.scaling,
             training=self.training,
@@ -125,7 +157,9 @@ class Study(BaseStudy):
     def probe_settings(self, name: str, images: int | None, alpha: float | None = None) -> ProbeSettings:
         condition = self.condition(name)
         return ProbeSettings(
-            dynamics=condition.dynamics(condition.probe_steps, self._alpha(name, alpha)),
+            dynamics=condition.dynamics(
+                condition.probe_steps, condition.probe_noise, self._alpha(name, alpha)
+            ),
             scaling=condition.scaling,
             images=images,
             solver=self.solver.name,

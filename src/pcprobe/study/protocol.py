@@ -16,10 +16,12 @@ Count = Annotated[int, BeforeValidator(_not_a_switch), Field(gt=0)]
 Seed = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**32)]
 Positive = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
 Weight = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)]
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+Name = Annotated[str, Field(pattern=NAME)]
 SolverName = Literal["fast", "literal"]
 Readout = Literal["cross_entropy", "mse", "none"]
 Scaling = Literal["standardised", "symmetric"]
+Device = Literal["cpu", "auto", "cuda"]
 
 
 def _distinct(values: tuple) -> tuple:
@@ -41,42 +43,54 @@ class Settings(BaseModel):
 
 
 class Architecture(Settings):
-    channels: tuple[Count, ...] = Field(min_length=1, max_length=5)
-    hidden: Count
+    channels: tuple[Annotated[Count, Field(le=2048)], ...] = Field(min_length=1, max_length=5)
+    hidden: Count = Field(le=8192)
 
 
-class Dynamics(Settings):
+class Form(Settings):
+    """What a condition and its dynamics share."""
+
+    alpha_disc: Weight
+    step_size: Positive
+    momentum: Weight = Field(lt=1)
+    reduction: Literal["mean", "sum"] = "mean"
+    tie_image: bool = False
+    """Add d(z1, V1(x)) to E_disc."""
+    reconstruct_image: bool = False
+    """Add d(x, G0(z1)) to E_gen."""
+
+
+class Dynamics(Form):
     """An energy, and the momentum descent that settles it."""
 
     alpha_gen: Positive
-    alpha_disc: Weight
     steps: Count
-    step_size: Positive
-    momentum: Weight = Field(lt=1)
+    noise: Weight = 0
 
 
-class Condition(Settings):
+class Condition(Form):
     alpha_gen: Positive | Literal["calibrated"]
-    alpha_disc: Weight
     readout: Readout
     scaling: Scaling
     train_steps: Count
     probe_steps: Count
-    step_size: Positive
-    momentum: Weight = Field(lt=1)
+    train_noise: Weight = 0
+    probe_noise: Weight = 0
+    network: Architecture | None = None
     movement_clamp: Literal["label", "prediction"]
 
     @model_validator(mode="after")
     def _learns_labels(self) -> "Condition":
         if self.readout == "none" and self.alpha_disc == 0:
             raise ValueError("with readout none and alpha_disc 0, nothing trains the logits")
+        if self.tie_image and self.alpha_disc == 0:
+            raise ValueError("tie_image is a term of E_disc, so it needs an alpha_disc above 0")
         return self
 
-    def dynamics(self, steps: int, alpha_gen: float | None) -> Dynamics:
-        values = self.model_dump(include=set(Dynamics.model_fields))
-        return Dynamics.model_validate(
-            values | {"steps": steps, "alpha_gen": self.alpha_gen if alpha_gen is None else alpha_gen}
-        )
+    def dynamics(self, steps: int, noise: float, alpha_gen: float | None) -> Dynamics:
+        alpha = self.alpha_gen if alpha_gen is None else alpha_gen
+        form = self.model_dump(include=set(Form.model_fields))
+        return Dynamics.model_validate(form | {"steps": steps, "noise": noise, "alpha_gen": alpha})
 
 
 class Training(Settings):

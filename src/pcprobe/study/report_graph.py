@@ -59,7 +59,7 @@ def _table_jobs(study: Study, tests: dict[str, str]) -> list[Job]:
     found = [Job("tabulate", _tables(*names), inputs, label | {"conditions": condition_order(study)})]
     if tests or ablation:
         settings = label | listed(study, runs) | {"analysis": study.analysis.plain(), "bootstrap": BOOTSTRAP}
-        settings["clamps"] = {name: condition.movement_clamp for name, condition in study.conditions.items()}
+        settings["clamps"] = study.clamps
         settings["temperature"] = [ablation.condition, ablation.match] if ablation else None
         per_image = per_run(runs, "readouts") | per_run(runs, "movement")
         found.append(Job("robustness", _tables("robustness"), per_image, settings))

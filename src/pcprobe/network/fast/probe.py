@@ -20,7 +20,7 @@ class FastProbe:
     @torch.no_grad()
     def __init__(self, network: Backbone, dynamics: Dynamics) -> None:
         self.reduced = Reduced(network, dynamics)
-        self.clamps = network.one_hot(torch.arange(network.classes))[None]
+        self.clamps = network.one_hot(torch.arange(network.classes, device=network.like.device))[None]
 
     @torch.no_grad()
     def __call__(self, images: Tensor, labels: Tensor) -> Reading:

@@ -21,6 +21,11 @@ REFRESH = 4
 """Steps between evaluations of V3, whose input is a slow layer."""
 
 
+def reducible(dynamics: Dynamics) -> bool:
+    """Whether the reduced solver has this kind of energy at all. If so, the check still decides."""
+    return dynamics.reduction == "mean" and not (dynamics.noise or dynamics.reconstruct_image)
+
+
 @cache
 def reach(dynamics: Dynamics) -> tuple[float, float]:
     """How far a unit force moves a layer in all, and on average as felt by the layer above."""
@@ -28,7 +33,7 @@ def reach(dynamics: Dynamics) -> tuple[float, float]:
     def gradient(_step: int, positions: list[Tensor], _velocities: list[Tensor]) -> list[Tensor]:
         return [-torch.ones_like(positions[0]), -positions[0]]
 
-    total, felt = descend(list(torch.zeros(2, 1, dtype=torch.float64)), gradient, dynamics)
+    total, felt = descend(list(torch.zeros(2, 1, dtype=torch.float64, device="cpu")), gradient, dynamics)
     return total.item(), (felt / total).item()
 
 
@@ -122,7 +127,7 @@ class Reduced:
     @cached_property
     def _response(self) -> Tensor:
         """The shift is linear in the force: this is its matrix."""
-        return self._descend_quadratic(torch.eye(self.width).to(self.down_gram))
+        return self._descend_quadratic(torch.eye(self.width, out=torch.empty_like(self.down_gram)))
 
     def _descend_quadratic(self, force: Tensor) -> Tensor:
         curvature = self.down_gram * (self.dynamics.alpha_gen / self.feature_count)

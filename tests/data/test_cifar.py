@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pcprobe.data import cifar10 as source
+from pcprobe.data import cifar as source
 from pcprobe.errors import InputError
 
 RECORDS = {
@@ -40,26 +40,26 @@ def is_the_test_batch(split):
 
 
 def test_the_batches_folder_or_its_parent(served):
-    assert all(is_the_test_batch(source.load(folder, False)) for folder in (served[0], served[0].parent))
-    assert source.load(served[0], True).images.shape == (15, 32, 32, 3)
+    assert all(is_the_test_batch(source.cifar10(folder, False)) for folder in (served[0], served[0].parent))
+    assert source.cifar10(served[0], True).images.shape == (15, 32, 32, 3)
 
 
 def test_download_once(served, tmp_path):
-    assert is_the_test_batch(source.load(tmp_path / "new", False))
+    assert is_the_test_batch(source.cifar10(tmp_path / "new", False))
     served[1].unlink()
-    assert is_the_test_batch(source.load(tmp_path / "new", False))
+    assert is_the_test_batch(source.cifar10(tmp_path / "new", False))
 
 
 def test_without_a_network_the_error_says_what_to_put_where_and_that_works(served, tmp_path):
     content, target = served[1].read_bytes(), tmp_path / "new" / source.ARCHIVE
     served[1].unlink()
     with pytest.raises(InputError, match=f"Download .* and put it at {target}"):
-        source.load(target.parent, False)
+        source.cifar10(target.parent, False)
     target.write_bytes(content[:-1])
     with pytest.raises(InputError, match=f"{target} is damaged"):
-        source.load(target.parent, False)
+        source.cifar10(target.parent, False)
     target.write_bytes(content)
-    assert is_the_test_batch(source.load(target.parent, False))
+    assert is_the_test_batch(source.cifar10(target.parent, False))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_without_a_network_the_error_says_what_to_put_where_and_that_works(serve
 def test_a_bad_batch_is_named(served, damage, word):
     damage(served[0] / "data_batch_3.bin")
     with pytest.raises(InputError, match=f"data_batch_3.bin is {word}.*put it at {served[0]}"):
-        source.load(served[0].parent, True)
+        source.cifar10(served[0].parent, True)
 
 
 def test_torchvisions_folder_is_unpickled_only_with_its_checksums(tmp_path, monkeypatch):
@@ -83,13 +83,39 @@ def test_torchvisions_folder_is_unpickled_only_with_its_checksums(tmp_path, monk
         (folder / name).write_bytes(pickle.dumps(content))
         sums[name] = hashlib.md5((folder / name).read_bytes()).hexdigest()
     with pytest.raises(InputError, match="data_batch_1 is missing or damaged"):
-        source.load(tmp_path, False)
+        source.cifar10(tmp_path, False)
     monkeypatch.setattr(CIFAR10, "train_list", [[name, sums[name]] for name, _ in CIFAR10.train_list])
     monkeypatch.setattr(CIFAR10, "test_list", [["test_batch", sums["test_batch"]]])
     monkeypatch.setattr(CIFAR10, "meta", CIFAR10.meta | {"md5": sums["batches.meta"]})
-    assert is_the_test_batch(source.load(tmp_path, False)) and is_the_test_batch(source.load(folder, False))
+    assert is_the_test_batch(source.cifar10(tmp_path, False)) and is_the_test_batch(
+        source.cifar10(folder, False)
+    )
 
 
 def test_the_official_files(cifar10, outside):
     labels = np.load(outside("known-answers/cifar10_test_set_original_labels.npy"))
-    assert np.array_equal(source.load(cifar10, False).labels, labels)
+    assert np.array_equal(source.cifar10(cifar10, False).labels, labels)
+
+
+def test_cifar100_from_its_archive(tmp_path, monkeypatch):
+    from torchvision.datasets import CIFAR100
+
+    folder, records = tmp_path / "origin", RECORDS["test_batch.bin"]
+    folder.mkdir()
+    batch = {"data": records[:, 1:], "fine_labels": records[:, 0].tolist()}
+    for name, content in {"train": batch, "test": batch, "meta": {"fine_label_names": ["a"]}}.items():
+        (folder / name).write_bytes(pickle.dumps(content))
+    with tarfile.open(tmp_path / CIFAR100.filename, "w:gz") as members:
+        members.add(folder, CIFAR100.base_folder)
+    with pytest.raises(InputError, match="is damaged"):
+        source.cifar100(tmp_path, False)
+    sums = {
+        path.name: hashlib.md5(path.read_bytes()).hexdigest()
+        for path in tmp_path.rglob("*")
+        if path.is_file()
+    }
+    monkeypatch.setattr(CIFAR100, "tgz_md5", sums[CIFAR100.filename])
+    monkeypatch.setattr(CIFAR100, "meta", CIFAR100.meta | {"md5": sums["meta"]})
+    for part in ("train", "test"):
+        monkeypatch.setattr(CIFAR100, f"{part}_list", [[part, sums[part]]])
+    assert is_the_test_batch(source.cifar100(tmp_path, False))

@@ -1,0 +1,34 @@
+from pcprobe.commands import _options as options
+
+
+def command(study: options.Study = None, config: options.Config = None) -> None:
+    """Try each condition for a moment, and say which solver it gets and how long the study will take."""
+    from pcprobe.data.sources import load_split
+    from pcprobe.network.runtime import device_name, prepare
+    from pcprobe.network.timing import evaluation_cost, training_cost
+    from pcprobe.network.training import Trainer
+    from pcprobe.progress import duration
+    from pcprobe.study.graph import calibration_runs
+    from pcprobe.study.loading import probe_study
+
+    chosen = probe_study(study, config)
+    train, test = (load_split(chosen.data, chosen.data_dir, part) for part in (True, False))
+    classes = int(max(train.labels.max(), test.labels.max())) + 1
+    device, total, width = prepare(chosen.threads, chosen.device), 0.0, max(map(len, chosen.conditions))
+    print(f"{len(train.labels):,} training and {len(test.labels):,} test images of {classes} classes")
+    for name in chosen.conditions:
+        trainer = Trainer(name, chosen.run_settings(name, chosen.seeds[0]), train, classes, device)
+        training = training_cost(trainer)
+        probing = evaluation_cost(trainer, test, chosen.probe_settings(name, None))
+        sweep = len(calibration_runs(chosen)) if name in chosen.calibrated else 0
+        images = [chosen.evaluation.images] * len(chosen.seeds) + [
+            chosen.evaluation.registered_images
+        ] * sweep
+        seconds = [probing["seconds"] + probing["seconds_per_image"] * count for count in images]
+        total += training["seconds"] * len(images) + sum(seconds)
+        print(
+            f"{name:{width}}  {len(images)} runs, each {duration(training['seconds'])} to train "
+            f"({training['solver']}) and {duration(seconds[0])} to evaluate ({probing['solver']})"
+        )
+    print(f"About {duration(total)} on {device_name(chosen.device)}, one job at a time.")
+    print("The solver check is repeated on the trained weights; work that fails it goes to literal.")

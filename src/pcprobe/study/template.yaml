@@ -1,0 +1,63 @@
+# A pcprobe study. Edit it, then:
+#   pcprobe estimate      which solver each condition gets, and how long it will take
+#   pcprobe register      freeze the plan, before you see any result
+#   pcprobe run           train, test and write reports/<name>/index.html
+#   pcprobe audit
+title: My study
+
+# source: digits (needs no files), fashion-mnist, mnist, cifar10, cifar100, folder or npz.
+# Add `train_images: 10000` to train on only the first so many.
+data: {source: digits}
+# Where the data set is, or is downloaded to. For `folder`, the folder of classes; for `npz`, the file.
+data_dir: data
+
+# A width per convolution block (one to five), and the hidden layer's. The paper has [32, 64] and 256.
+network: {channels: [8, 16], hidden: 128}
+# pad: reflect-pad by so many pixels and crop at random. flip: mirror half of the images.
+training: {epochs: 5, batch_size: 32, learning_rate: 3.0e-3, weight_decay: 1.0e-4, pad: 2, flip: false}
+# So many test images are evaluated, and the hypotheses use the first `registered_images` of them.
+evaluation: {images: 1200, registered_images: 1000}
+seeds: [1, 2, 3, 4, 5]
+
+conditions:
+  stdpc-ce: &standard
+    alpha_gen: 1              # the weight of the top-down errors
+    alpha_disc: 0             # and of the bottom-up errors
+    readout: cross_entropy    # the loss on the logits: cross_entropy, mse or none
+    scaling: symmetric        # pixels in [-1, 1]; or standardised, by CIFAR-10's statistics
+    train_steps: 13           # the settling schedule
+    probe_steps: 13
+    step_size: 0.05
+    momentum: 0.5
+    movement_clamp: label     # measure movement under the label, or softmax's prediction
+    # These need the literal solver, which is 8 to 50 times slower:
+    # reduction: sum          # sum each error over its units, in place of the mean
+    # reconstruct_image: true # add d(image, G0(z1)) to the top-down errors
+    # train_noise: 0.01       # the SD of Langevin noise at each settling step
+    # probe_noise: 0.01
+    # And these do not:
+    # tie_image: true         # add d(z1, V1(image)) to the bottom-up errors
+    # network: {channels: [16, 32, 64], hidden: 128}    # for this condition alone
+  bpc:
+    <<: *standard             # as above, except:
+    alpha_gen: 1.0e-5
+    alpha_disc: 1
+    readout: none
+    train_steps: 32
+    probe_steps: 100
+
+# Each hypothesis is a one-sided test of a measure in one condition, or paired by seed against `reference`.
+# measure: delta (probe AUROC2 - softmax AUROC2), probe_auroc2, softmax_auroc2, probe_accuracy,
+# softmax_accuracy or movement. Add `exploratory: true` for no verdict.
+analysis:
+  significance: 0.05
+  normality: 0.05             # Wilcoxon replaces the t-test if Shapiro-Wilk's p is below this
+  order: [h1, h2]
+  hypotheses:
+    h1: {role: primary, measure: delta, condition: bpc, reference: stdpc-ce, direction: greater}
+    h2: {role: replication, measure: delta, condition: stdpc-ce, direction: less}
+
+# cpu; auto, for CUDA if it is there; or cuda, to insist on it.
+device: cpu
+# `fast` is used only while it stays this close to `literal`.
+solver: {name: fast, check_images: 4, gradient_tolerance: 5.0e-3, energy_tolerance: 1.0e-4, movement_tolerance: 1.0e-3}
