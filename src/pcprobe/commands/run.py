@@ -1,13 +1,21 @@
 import os
+from typing import Annotated
 
-from typer import Context
+from typer import Context, Option
 
 CONTEXT = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-def command(context: Context) -> None:
+def command(
+    context: Context,
+    slurm: Annotated[
+        bool, Option("--slurm", help="Submit the runs with the packaged Slurm profile.")
+    ] = False,
+) -> None:
     """Run the workflow in this folder. Arguments go to Snakemake: `pcprobe run --cores 2 reports/h1.json`."""
     from pcprobe.engine.launch import snakemake_command
+    from pcprobe.study.loading import SHIPPED
 
-    arguments = snakemake_command(context.args)
+    profile = [f"--profile={SHIPPED / 'profiles/slurm'}"] if slurm else []
+    arguments = snakemake_command([*profile, *context.args])
     os.execv(arguments[0], arguments)

@@ -134,18 +134,26 @@ class Flow:
                     with locked(place, str(place)):
                         superseded.set_aside(job, self.folder)
         os.utime(self.marker, (0, 0))
+        if self.workflow.non_local_exec or not self.workflow.execution_settings.use_threads:
+            for job in training:  # Another Snakemake will run them, and will not know that they were forced.
+                self._record_if_forced(job)
         for copy in self.folder.reports.parent.glob("h[0-9]*.json"):
             if is_workflow_report(copy) and self._is_leftover(copy.name):
                 copy.unlink()
         processes.preload(job.node for job in jobs)
 
+    def _record_if_forced(self, job: Job) -> None:
+        """As late as can be, since a request stands until the run is trained, even after Ctrl-C."""
+        if job.run and job.node == "train" and job in self.state.forced:
+            ledger = Ledger(self.folder)
+            if ledger.result(job.run) and not ledger.request(job.run):
+                ledger.append({"event": "requested", "run": job.run, "reason": "forced in Snakemake"})
+
     def build(self, output: Any, log: Any) -> None:
         job = self._job(str(output[0]))
         with _without_traceback():
-            if job.run and job.node == "train" and job in self.state.forced:
-                ledger = Ledger(self.folder)
-                if ledger.result(job.run) and not ledger.request(job.run):
-                    ledger.append({"event": "requested", "run": job.run, "reason": "forced in Snakemake"})
+            if self.workflow.is_main_process:
+                self._record_if_forced(job)
             processes.run_in_process(self.study, self.folder, job.name, Path(log[0]))
 
     def copy(self, source: str, target: str) -> None:
