@@ -56,17 +56,18 @@ def defaults() -> None:
 @app.command()
 def converge(
     sampler: str = "hmc",
-    draws: int = 4000,
+    depth: int = 4,
+    draws: int = 6000,
     jobs: int = 2,
     seed: int = 0,
     rho: float = Settings().rho,
     slope_scale: float = Settings().slope_scale,
     table: str = Settings().table,
 ) -> None:
-    """Four chains at depth 4 on four fifths of the diabetes data, judged on the other fifth."""
+    """Four chains on four fifths of the diabetes data, judged on the other fifth."""
     x, x_test, y, y_test = train_test_split(*load_diabetes(return_X_y=True), test_size=0.2, random_state=0)
     model = RGPRegressor(
-        depth=4,
+        depth=depth,
         sampler=sampler,
         rho=rho,
         slope_scale=slope_scale,
@@ -82,6 +83,7 @@ def converge(
     diagnostics = model.convergence(x_test)
     print(diagnostics.assign(ess_per_cpu_second=diagnostics.ess / cpu).round(3).to_string())
     print(f"{wall:.0f} s wall, {cpu:.0f} s CPU, {model.off_grid_fraction_:.1%} of hidden inputs off the grid")
+    print(f"Posterior mean of σ², over the variance of y: {model.posterior_.noise.mean():.2f}")
     print(f"Held-out log score {model.predictive(x_test).log_density(y_test).mean():.3f}")
 
 

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 
 from pcprobe.rgp import hmc, tmcmc
-from pcprobe.rgp.model import Model
-from pcprobe.rgp.output import log_normal
+from pcprobe.rgp.model import Model, draw_innovations, draw_prior
+from pcprobe.rgp.output import log_normal, regress
 from pcprobe.rgp.validation import calibration, geweke
 
 COARSE = Model(
@@ -79,3 +80,21 @@ def test_a_planted_error_fails_both(plant, monkeypatch):
     assert geweke(sampler, COARSE, X, chains=50, sweeps=30, seed=0).abs().max() > Z_LIMIT
     datasets = 200 if sampler is HMC else 60
     assert calibration(sampler, COARSE, X, datasets=datasets, draws=2, thin=thin, seed=0).min() < P_LIMIT
+
+
+def test_the_samplers_agree_on_one_posterior():
+    rng, y = np.random.default_rng(0), np.array([[3.0], [-2.0]])
+
+    def summary(sampler, sweeps):
+        chain = sampler(COARSE, X, y, draw_prior(COARSE, rng), draw_innovations(COARSE, len(X), rng), rng)
+        trace = []
+        for _ in range(sweeps):
+            chain.sweep()
+            fitted = regress(COARSE, chain.draw, X, chain.innovations)
+            trace.append([*fitted.ravel(), np.log(chain.draw.noise), chain.draw.terms])
+        series = np.transpose(trace)[:, None, sweeps // 10 :]
+        return series.mean(axis=(1, 2)), array_stats.mcse(series)
+
+    (fast, fast_error), (slow, slow_error) = summary(HMC, 1000), summary(TMCMC, 2000)
+    assert (np.abs(fast - slow) < Z_LIMIT * np.hypot(fast_error, slow_error)).all()
+    assert fast[0] - fast[1] > Z_LIMIT * fast_error[:2].sum()  # and it is not the prior
