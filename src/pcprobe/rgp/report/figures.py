@@ -129,6 +129,9 @@ def _asymptotics(tables: Tables) -> Figure:
         (distance, "Squared Hellinger distance"),
     ):
         ax.set(xlabel="n", ylabel=label, xscale="log", yscale="linear" if ax is mass else "log")
+        sizes = (rates if ax in (rate, energy) else concentration).n.unique()
+        ax.set_xticks(sizes, sizes.astype(str))
+        ax.set_xticks([], minor=True)
         _legend(ax)
     return figure
 

@@ -14,7 +14,8 @@ TOPICS = {
         "Depth",
         "Held-out scores, in units of the training targets' standard deviation, averaged over the problems. "
         "The paper does not describe its data, so these are tests of its claims on other data, by chains of "
-        "the length given in the study file.",
+        "the length given in the study file. On the bowl, x₁² + x₂², each draw must leave an excess MSE of "
+        "2, but an average of chains that chose different projections can leave less.",
     ),
     "terms": (
         "The length L of the output expansion",
