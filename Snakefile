@@ -19,6 +19,7 @@ rule all:
 
 if flow.study.kind == "probe":
 
+    include: "workflow/rules/training.smk"
     include: "workflow/rules/runs.smk"
     include: "workflow/rules/analysis.smk"
     include: "workflow/rules/report.smk"

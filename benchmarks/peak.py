@@ -11,6 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from pcprobe.network.backbone import initialised
 from pcprobe.network.fast.gradients import fast_gradients
 from pcprobe.network.fast.layers import product
+from pcprobe.network.noise import Noise
 from pcprobe.network.runtime import prepare
 from pcprobe.study.loading import from_config
 
@@ -38,5 +39,7 @@ study = from_config({"study": "cifar10"})
 for condition in study.conditions:
     run = study.run_settings(condition, 0)
     step = (initialised(run.network, 10, 0), torch.randn(128, 3, 32, 32), torch.arange(128) % 10)
-    found[condition] = operations(lambda step=step, run=run: fast_gradients(*step, run.dynamics, run.readout))
+    found[condition] = operations(
+        lambda step=step, run=run: fast_gradients(*step, run.dynamics, run.readout, Noise())
+    )
 print(json.dumps(found))

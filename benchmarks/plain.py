@@ -13,11 +13,21 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+# Settling steps in training and in the probe, their size, σ, and how many last states train the weights.
+SCHEDULES = {
+    "stdpc-ce": (13, 13, 0.05, 0, 1),
+    "stdpc-mse": (13, 13, 0.05, 0, 1),
+    "bpc": (32, 100, 0.05, 0, 1),
+    "c5": (50, 50, 0.01, 0.01, 1),
+    "c6": (50, 50, 0.01, 0.01, 10),
+}
+
 
 class Plain(nn.Module):
     def __init__(self, condition, c1=32, c2=64, hidden=256, alpha_gen=1e-5):
         super().__init__()
         self.condition, self.alpha_gen = condition, alpha_gen
+        self.train_steps, self.probe_steps, self.step_size, self.sigma, self.samples = SCHEDULES[condition]
         self.encoder = nn.ModuleDict(
             {
                 "conv1": nn.Conv2d(3, c1, 3, padding=1),
@@ -64,28 +74,34 @@ class Plain(nn.Module):
             d(t, self.v(n, s)) for n, s, t in zip((2, 3, 4), z, [*z[1:], y], strict=True)
         )
 
-    def settle(self, x, y, steps):
+    def settle(self, x, y, steps, samples=1):
         with torch.no_grad():
             z = [h.clone().requires_grad_() for h in self(x)[0]]
-        descent = torch.optim.SGD(z, lr=0.05, momentum=0.5)
-        for _ in range(steps):
+        descent, states = torch.optim.SGD(z, lr=self.step_size, momentum=0.5), []
+        for step in range(steps):
             for latent, slope in zip(z, torch.autograd.grad(self.energy(x, z, y).sum(), z), strict=True):
                 latent.grad = slope
             descent.step()
-        return [latent.detach() for latent in z]
+            for latent in z if self.sigma else ():
+                latent.data += self.sigma * torch.randn_like(latent)
+            if step >= steps - samples:
+                states.append([latent.detach().clone() for latent in z])
+        return states
 
     def loss(self, x, labels):
         y = F.one_hot(labels, 10).to(x.dtype)
-        z = self.settle(x, y, 32 if self.condition == "bpc" else 13)
+        states = self.settle(x, y, self.train_steps, self.samples)
         h, logits = self(x)
-        loss = self.energy(x, z, y).mean() + sum(F.mse_loss(a, b) for a, b in zip(h, z, strict=True))
-        if self.condition == "stdpc-ce":
-            return loss + F.cross_entropy(logits, labels)
-        return loss + 0.5 * F.mse_loss(logits, y) if self.condition == "stdpc-mse" else loss
+        loss = sum(self.energy(x, z, y).mean() + sum(map(F.mse_loss, h, z)) for z in states) / len(states)
+        if self.condition == "bpc":
+            return loss
+        return loss + (
+            0.5 * F.mse_loss(logits, y) if self.condition == "stdpc-mse" else F.cross_entropy(logits, labels)
+        )
 
     def probe(self, x, k):
         y = F.one_hot(torch.full((len(x),), k), 10).to(x.dtype)
-        z = self.settle(x, y, 100 if self.condition == "bpc" else 13)
+        (z,) = self.settle(x, y, self.probe_steps)
         with torch.no_grad():
             return self.energy(x, z, y)
 

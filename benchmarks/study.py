@@ -32,7 +32,7 @@ def run(*command, cwd=None):
 
 
 def plain(condition, work, batch=128):
-    repeats = 5 if condition != "bpc" else 3 if work == "train" else 1
+    repeats = 5 if condition == "stdpc-ce" else 3 if work == "train" else 1
     return json.loads(run(sys.executable, HERE / "plain.py", condition, work, batch, repeats)[2])
 
 
@@ -88,6 +88,14 @@ class Bench:
         for condition in CONDITIONS:
             self.evaluate(condition, 10_000)
 
+    def noisy(self):
+        for condition in ("c5", "c6"):
+            for batch, steps in ((128, EPOCH), (32, 400)):
+                options = ("--study", "six-conditions", "--config", f"training={{batch_size: {batch}}}")
+                seconds, memory, _ = self.train(condition, steps, *options)
+                baseline = plain(condition, "train", batch)
+                show(f"{condition} training step, batch {batch}", seconds, baseline, f"{memory:.2f} GB")
+
     def sizes(self):
         for condition in CONDITIONS:
             for batch, steps in ((32, 400), (80, 250), (512, 50)):
@@ -115,7 +123,7 @@ class Bench:
 
 
 if __name__ == "__main__":
-    parts = ("training", "evaluation", "workflow", "sizes")
+    parts = ("training", "evaluation", "noisy", "workflow", "sizes")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder with CIFAR-10")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -11,15 +11,24 @@ from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network import runtime
 from pcprobe.network.backbone import from_tensors, initialised
-from pcprobe.network.energy import descend, energy
+from pcprobe.network.energy import energy, last_states
 from pcprobe.network.evaluation import evaluate
 from pcprobe.network.inputs import as_input
 from pcprobe.network.literal import settle
+from pcprobe.network.noise import Noise
 from pcprobe.network.training import Trainer
 from pcprobe.study.loading import from_config
 from pcprobe.study.protocol import Dynamics
 
 OLIVIERS = {"reduction": "sum", "tie_image": True, "reconstruct_image": True}
+STANDARD = {"alpha_disc": 0, "readout": "mse"}
+LANGEVIN = STANDARD | {"train_noise": 0.01, "probe_noise": 0.01, "train_samples": 2}
+DECODER = STANDARD | {
+    "train_steps": 0,
+    "probe_steps": 0,
+    "epochs": 1,
+    "decoder": {"epochs": 1, "learning_rate": 1e-3},
+}
 
 
 def quiet(*_):
@@ -28,7 +37,7 @@ def quiet(*_):
 
 def trained(digits, folder, changes, device="cpu", name="a"):
     study = from_config({"conditions": {"bpc": {"train_steps": 4, "probe_steps": 4} | changes}})
-    run = study.run_settings("bpc", 1).model_copy(update={"max_steps": 2})
+    run = study.run_settings("bpc", 1).model_copy(update={"max_steps": 3})
     trainer = Trainer("it", run, Split(digits.images[:40], digits.labels[:40]), 10, device)
     history = trainer.train(ResumeFile(folder, name), quiet)
     table, facts = evaluate(trainer.network, digits, study.probe_settings("bpc", 3), quiet)
@@ -59,14 +68,14 @@ def test_the_summed_energy_with_both_image_terms(demo, digits):
         descent.zero_grad()
         by_hand(*z).backward()
         descent.step()
-    assert_close(settle(network, x, h, y, dynamics, ()), z)
+    assert_close(settle(network, x, h, y, dynamics, Noise()), [z])
     assert_close(energy(network, x, z, y, dynamics).total[0], by_hand(*z))
 
 
 def test_noise_has_its_stated_size_and_depends_on_its_key_alone():
     dynamics = Dynamics(alpha_gen=1, alpha_disc=0, steps=25, step_size=0.01, momentum=0.5, noise=0.1)
     a, again, b = (
-        descend([torch.zeros(20_000)], lambda _t, z, _m: [0 * z[0]], dynamics, key)[0]
+        last_states([torch.zeros(1, 20_000)], lambda _t, z, _m: [0 * z[0]], dynamics, Noise(key))[0][0][0]
         for key in ((1, 2), (1, 2), (2, 1))
     )
     assert a.std() == pytest.approx(0.5, rel=0.02) and a.equal(again) and abs(np.corrcoef(a, b)[0, 1]) < 0.03
@@ -79,6 +88,8 @@ def test_noise_has_its_stated_size_and_depends_on_its_key_alone():
         ({"network": {"channels": [8, 16, 32, 256], "hidden": 64}}, {"fast"}),
         ({"probe_noise": 0.01}, {"fast", "literal"}),
         ({"train_noise": 0.01, "probe_noise": 0.01}, {"literal"}),
+        (LANGEVIN, {"fast"}),
+        (DECODER, {"fast", "literal"}),
         (OLIVIERS, {"literal"}),
     ],
 )
@@ -89,9 +100,7 @@ def test_each_condition_gets_its_solver_and_repeats_itself(digits, tmp_path, cha
     assert_close(from_tensors(network.tensors()).tensors(), network.tensors(), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"alpha_disc": 0, "readout": "mse"}, OLIVIERS | {"train_noise": 0.01}]
-)
+@pytest.mark.parametrize("changes", [{}, STANDARD, LANGEVIN, DECODER, OLIVIERS | {"train_noise": 0.01}])
 def test_no_tensor_is_made_on_the_default_device(digits, tmp_path, changes):
     """One that were would meet the network's on a GPU. Here it lands on `meta`, which has no values."""
     expected = trained(digits, tmp_path, changes)[1]
@@ -109,7 +118,7 @@ def test_choosing_a_device(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("changes", [{}, {"alpha_disc": 0, "readout": "mse"}, OLIVIERS])
+@pytest.mark.parametrize("changes", [{}, STANDARD, OLIVIERS])
 def test_cuda_agrees_with_the_cpu_and_repeats_itself(digits, tmp_path, changes):
     expected, device = trained(digits, tmp_path, changes)[1], runtime.prepare(1, "cuda")
     table, again = (trained(digits, tmp_path, changes, device, name)[1] for name in "bc")

@@ -10,6 +10,7 @@ from pcprobe.data.cifar import cifar10 as load
 from pcprobe.network.backbone import from_tensors
 from pcprobe.network.evaluation import PROBES
 from pcprobe.network.inputs import as_input
+from pcprobe.network.noise import Noise
 from pcprobe.network.training import gradients
 from pcprobe.study.loading import from_config
 
@@ -38,7 +39,7 @@ def error(ours, expected):
 def test_training_step(outside, splits, condition, solver):
     network, batch, expected = setting(outside, condition, solver, splits[True], 32)
     run = STUDY.run_settings(condition, 0)
-    losses = gradients(solver, network, batch, run)
+    losses = gradients(solver, network, batch, run, Noise())
     exact = solver == "literal"
     assert sum(losses) == pytest.approx(expected["loss"], rel=1e-8 if exact else 1e-4)
     for name, parameter in network.named_parameters():
@@ -58,7 +59,9 @@ def test_probe(outside, splits, condition, solver):
     count = 2 if exact else 16
     network, batch, expected = setting(outside, condition, solver, splits[False], count)
     images, labels = as_input(batch, STUDY.conditions[condition].scaling, network.like)
-    reading = PROBES[solver](network.eval(), STUDY.probe_settings(condition, None).dynamics)(images, labels)
+    reading = PROBES[solver](network.eval(), STUDY.probe_settings(condition, None).dynamics)(
+        images, labels, Noise()
+    )
     close = {"rtol": 1e-8 if exact else 1e-4, "atol": 0}
     assert error(reading.logits, expected["logits"][:count]) < close["rtol"]
     np.testing.assert_allclose(reading.settled.total, expected["energy"][:count], **close)

@@ -12,6 +12,7 @@ from pcprobe.network.backbone import from_tensors, initialised
 from pcprobe.network.evaluation import evaluate, probe_errors
 from pcprobe.network.fast.probe import FastProbe
 from pcprobe.network.inputs import as_input
+from pcprobe.network.noise import Noise
 from pcprobe.network.objective import literal_gradients
 from pcprobe.network.probe import LiteralProbe
 from pcprobe.network.training import gradient_error
@@ -53,7 +54,7 @@ def test_literal_is_the_plain_loop(digits, condition):
     network = from_tensors(plain.state_dict()).double()
     images, labels = tensors(digits, 5, torch.float64)
     run = PAPER.run_settings(condition, 0)
-    losses = literal_gradients(network, images, labels, run.dynamics, run.readout)
+    losses = literal_gradients(network, images, labels, run.dynamics, run.readout, Noise())
     loss = plain.loss(images.contiguous(), labels)
     loss.backward()
     assert sum(losses) == pytest.approx(loss.item(), rel=1e-10)
@@ -67,7 +68,7 @@ def test_literal_is_the_plain_loop(digits, condition):
     )
     network.load(plain.state_dict())
     reading = LiteralProbe(network.eval(), PAPER.probe_settings(condition, None).dynamics)(
-        images[:2], labels[:2]
+        images[:2], labels[:2], Noise()
     )
     assert_close(reading.settled.total[:, 7], plain.eval().probe(images[:2], 7), rtol=1e-10, atol=0)
 
@@ -113,7 +114,7 @@ def test_weights_outside_the_regime_are_evaluated_by_literal(demo, digits):
 @pytest.mark.parametrize("condition", ["stdpc-ce", "bpc"])
 def test_an_image_has_the_same_energies_alone_and_in_a_batch(demo, digits, condition):
     probe = FastProbe(initialised(demo.network, 10, 0).eval(), demo.probe_settings(condition, None).dynamics)
-    alone, among = (probe(*tensors(digits, count)).settled.total[0] for count in (1, 70))
+    alone, among = (probe(*tensors(digits, count), Noise()).settled.total[0] for count in (1, 70))
     assert_close(alone, among, rtol=1e-5, atol=0)
 
 

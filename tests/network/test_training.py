@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 
 from benchmarks.plain import Plain
 from pcprobe.artefacts.files import arrays_digest
@@ -8,8 +9,10 @@ from pcprobe.artefacts.resume import ResumeFile
 from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.errors import InputError
 from pcprobe.network import training
+from pcprobe.network.backbone import from_tensors
 from pcprobe.network.inputs import as_input
 from pcprobe.network.training import Trainer
+from pcprobe.study.protocol import Decoder
 
 
 @pytest.fixture
@@ -106,3 +109,61 @@ def test_an_epoch_that_ends_outside_tolerance_is_done_again_by_literal(train, mo
 def test_a_loss_that_is_not_finite_names_the_run(train):
     with pytest.raises(InputError, match=r"the run diverged: .* not finite"), np.errstate(all="ignore"):
         train(learning_rate=1e30)
+
+
+def backpropagation(demo, **more):
+    return {"dynamics": demo.run_settings("stdpc-ce", 5).dynamics.model_copy(update={"steps": 0}), **more}
+
+
+def test_backpropagation_and_then_a_decoder_follow_plain_torch(demo, train):
+    ours = train(**backpropagation(demo, decoder=Decoder(epochs=1, learning_rate=3e-3)))
+    plain, run = Plain("stdpc-ce", 8, 16, 128), ours.run
+    plain.load_state_dict(ours.start)
+    g = plain.generator
+    # Their gradient is rounding noise, which AdamW would turn into steps that the frozen encoder then feels.
+    plain.encoder.conv1.bias.requires_grad = plain.encoder.conv2.bias.requires_grad = False
+
+    def decoder_loss(x, _labels):
+        with torch.no_grad():
+            (h1, h2, h3), logits = plain.eval()(x)
+        predicted = g.conv1(F.interpolate(h2, scale_factor=2)), g.fc2(h3).view_as(h2), g.fc3(logits)
+        return sum(map(F.mse_loss, predicted, (h1, h2, h3)))
+
+    for part, rate, epochs, loss in (
+        (plain.encoder, 1e-3, (0, 1, 2), lambda x, labels: F.cross_entropy(plain(x)[1], labels)),
+        (g, 3e-3, (3,), decoder_loss),
+    ):
+        optimiser = torch.optim.AdamW(part.parameters(), lr=rate, weight_decay=1e-4)
+        for batch in (
+            batch for epoch in epochs for batch in epoch_batches(ours.split, run.training, 5, epoch)
+        ):
+            optimiser.zero_grad()
+            loss(*as_input(batch, run.scaling, ours.network.like)).backward()
+            optimiser.step()
+    assert [row["solver"] for row in ours.history] == ["fast"] * 4
+    for name, found in ours.network.tensors().items():
+        if name not in ("encoder.conv1.bias", "encoder.conv2.bias"):
+            expected = plain.state_dict()[name]
+            assert (found - expected).norm() < 0.03 * (expected - ours.start[name]).norm(), name
+
+
+def test_backpropagation_leaves_the_generator_alone(demo, train):
+    ours = train(**backpropagation(demo))
+    changed = {
+        name.split(".")[0]
+        for name, value in ours.network.tensors().items()
+        if not value.equal(ours.start[name])
+    }
+    assert changed == {"encoder"}
+
+
+def test_a_kept_epoch_is_the_shorter_run_even_after_an_interruption(demo, train, monkeypatch):
+    noisy = {"dynamics": demo.run_settings("stdpc-ce", 5).dynamics.model_copy(update={"noise": 0.01})}
+    shorter, longer = train(name="b", max_steps=6, **noisy), train(name="c", **noisy)
+    monkeypatch.setattr(training, "SAVE_SECONDS", -1)
+    with pytest.raises(KeyboardInterrupt):
+        train(stop=7, kept_epochs=(1, 2), **noisy)
+    ours = train(kept_epochs=(1, 2), **noisy)
+    for epoch, expected in ((2, shorter), (None, longer)):
+        found = from_tensors(ours.network.tensors() | ours.kept, epoch)
+        torch.testing.assert_close(found.tensors(), expected.network.tensors(), rtol=0, atol=0)

@@ -63,11 +63,13 @@ KEYS = {
                 "reconstruct_image: true",
                 "train_noise: 1",
             ),
+            *("train_samples: 2", "epochs: 1", "decoder: {epochs: 1, learning_rate: 1}"),
             "network: {channels: [4], hidden: 8}",
         )
     },
     "conditions={stdpc-mse: {probe_steps: 3}}": rebuilt(MSE, 1),
     "conditions={stdpc-mse: {probe_noise: 1}}": rebuilt(MSE, 1),
+    "conditions={stdpc-mse: {probe_cross_entropy: true}}": rebuilt(MSE, 1),
     "conditions={bpc: {movement_clamp: label}}": SUMMARY,
     "seeds=[6, 7, 8, 9]": rebuilt({f"runs/{condition}/seed-9" for condition in MAIN}),
     "evaluation={images: 150}": rebuilt(RUNS - SWEEP, 1),
@@ -102,7 +104,18 @@ MODULES = {
     "inference/statistics.py": TESTS,
     "inference/temperature.py": TEMPERATURE,
 }
-UNRELATED = ("artefacts", "audit", "commands", "engine", "figures", "page", "rgp", "study", "tables")
+UNRELATED = (
+    "artefacts",
+    "audit",
+    "commands",
+    "engine",
+    "figures",
+    "page",
+    "predecessor",
+    "rgp",
+    "study",
+    "tables",
+)
 
 
 def test_every_key_is_listed():

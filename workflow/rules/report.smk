@@ -20,7 +20,7 @@ def reported(job):
 
 
 for each in flow.graph:
-    if each.name.startswith("reports/") and each.node != "test_hypothesis":
+    if each.node != "test_hypothesis" and any(name.startswith("reports/") for name in each.outputs.values()):
 
         rule:
             name:

@@ -18,7 +18,7 @@ Config = Annotated[
     list[str] | None,
     Option("--config", metavar="KEY=VALUE", help="Change a key, as Snakemake's --config does. Repeatable."),
 ]
-Condition = Annotated[str, Option(help="stdpc-ce, stdpc-mse or bpc.")]
+Condition = Annotated[str, Option(help="One of the study's, such as stdpc-ce, stdpc-mse or bpc.")]
 Data = Annotated[Path | None, Option(help="The folder with the data set; by default, the study's data_dir.")]
 Threads = Annotated[int | None, Option(min=1, max=256, help="By default 1. A run's bits depend on it.")]
 Solver = Annotated[SolverChoice | None, Option(help="By default fast, checked against literal.")]

@@ -20,11 +20,14 @@ def command(
     from pcprobe.engine.runner import describe
     from pcprobe.inference.hypotheses import decide, verdict_line
     from pcprobe.inference.outside import tidy_summary
-    from pcprobe.study.loading import folder_of, probe_study
+    from pcprobe.study.loading import folder_of, from_options
+    from pcprobe.study.model import Study
     from pcprobe.study.standing import standing
     from pcprobe.tables import read_table
 
-    plan = probe_study(study, config)
+    plan = from_options(study, config)
+    if not isinstance(plan, Study):
+        raise InputError(f"study {plan.name} is of kind {plan.kind}, which has no hypotheses to test")
     if any(map(is_workflow_report, out.glob("h*.json"))):
         raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
     summary = tidy_summary(read_table(table), list(plan.conditions))

@@ -8,10 +8,9 @@ def command(study: options.Study = None, config: options.Config = None) -> None:
     from pcprobe.network.timing import evaluation_cost, training_cost
     from pcprobe.network.training import Trainer
     from pcprobe.progress import duration
-    from pcprobe.study.graph import calibration_runs
-    from pcprobe.study.loading import probe_study
+    from pcprobe.study.loading import network_study
 
-    chosen = probe_study(study, config)
+    chosen = network_study(study, config)
     train, test = (load_split(chosen.data, chosen.data_dir, part) for part in (True, False))
     classes = int(max(train.labels.max(), test.labels.max())) + 1
     device, total, width = prepare(chosen.threads, chosen.device), 0.0, max(map(len, chosen.conditions))
@@ -19,16 +18,20 @@ def command(study: options.Study = None, config: options.Config = None) -> None:
     for name in chosen.conditions:
         trainer = Trainer(name, chosen.run_settings(name, chosen.seeds[0]), train, classes, device)
         training = training_cost(trainer)
-        probing = evaluation_cost(trainer, test, chosen.probe_settings(name, None))
-        sweep = len(calibration_runs(chosen)) if name in chosen.calibrated else 0
-        images = [chosen.evaluation.images] * len(chosen.seeds) + [
-            chosen.evaluation.registered_images
-        ] * sweep
-        seconds = [probing["seconds"] + probing["seconds_per_image"] * count for count in images]
-        total += training["seconds"] * len(images) + sum(seconds)
+        runs = [run for run in chosen.runs() if run.condition == name]
+        costs = [evaluation_cost(trainer, test, settings) for settings in chosen.probes(runs[0])]
+        seconds = [
+            sum(
+                cost["seconds"] + cost["seconds_per_image"] * settings.images
+                for cost, settings in zip(costs, chosen.probes(run), strict=True)
+            )
+            for run in runs
+        ]
+        total += training["seconds"] * len(runs) + sum(seconds)
+        solvers = "+".join(sorted({cost["solver"] for cost in costs})) or "no probe"
         print(
-            f"{name:{width}}  {len(images)} runs, each {duration(training['seconds'])} to train "
-            f"({training['solver']}) and {duration(seconds[0])} to evaluate ({probing['solver']})"
+            f"{name:{width}}  {len(runs)} runs, each {duration(training['seconds'])} to train "
+            f"({training['solver']}) and {duration(seconds[0])} to evaluate ({solvers})"
         )
     print(f"About {duration(total)} on {device_name(chosen.device)}, one job at a time.")
     print("The solver check is repeated on the trained weights; work that fails it goes to literal.")

@@ -15,9 +15,9 @@ def command(
 ) -> None:
     """Restore a bundle's runs without retraining. Runs that you have are left alone."""
     from pcprobe.audit.bundle import import_runs, open_bundle
-    from pcprobe.study.loading import folder_of, probe_study
+    from pcprobe.study.loading import folder_of, network_study
 
-    chosen = probe_study(study or open_bundle(bundle)[0].name, config)
+    chosen = network_study(study or open_bundle(bundle)[0].name, config)
     outcomes = Counter(import_runs(chosen, folder_of(chosen), bundle).values())
     told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "no runs"
     if not outcomes["imported"] + outcomes["already here"]:

@@ -18,9 +18,9 @@ def command(
     """Train one seed again, rebuild what depends on it, and show what changed."""
     from pcprobe.engine import rerun
     from pcprobe.engine.launch import snakemake_command
-    from pcprobe.study.loading import folder_of, probe_study
+    from pcprobe.study.loading import folder_of, network_study
 
-    chosen = probe_study(study, config)
+    chosen = network_study(study, config)
     folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())
 
     def build(targets: list[str]) -> None:

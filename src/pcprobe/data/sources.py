@@ -9,7 +9,7 @@ import numpy as np
 from pcprobe.data import cifar
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
-from pcprobe.study.model import OWN_SOURCES, Data
+from pcprobe.study.networks import OWN_SOURCES, Data
 from pcprobe.study.own_files import fingerprint
 
 DIGITS_FOR_TESTING = 1200

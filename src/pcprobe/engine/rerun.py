@@ -7,22 +7,19 @@ import pandas as pd
 
 from pcprobe.artefacts import superseded
 from pcprobe.artefacts.code import code_hash
-from pcprobe.artefacts.files import copy_atomically, locked, read_json
+from pcprobe.artefacts.files import copy_atomically, locked
 from pcprobe.artefacts.freshness import Freshness
 from pcprobe.artefacts.job import Folder
 from pcprobe.artefacts.ledger import Entry
 from pcprobe.errors import InputError
-from pcprobe.inference.hypotheses import verdict_line
-from pcprobe.study.graph import DATA, SELECTION, SUMMARY, Run, calibration_runs, main_runs
-from pcprobe.study.model import Study
+from pcprobe.study.graph import SELECTION
+from pcprobe.study.networks import DATA, SUMMARY, NetworkStudy, Run
 
 
-def chosen_runs(study: Study, seed: int, condition: str | None) -> list[Run]:
+def chosen_runs(study: NetworkStudy, seed: int, condition: str | None) -> list[Run]:
     if condition:
         study.condition(condition)
-    planned = [
-        run for run in main_runs(study) + calibration_runs(study) if condition in (None, run.condition)
-    ]
+    planned = [run for run in study.runs() if condition in (None, run.condition)]
     if runs := [run for run in planned if run.seed == seed]:
         return runs
     seeds = ", ".join(map(str, sorted({run.seed for run in planned})))
@@ -39,7 +36,7 @@ def _set_analysis_aside(state: Freshness, name: str) -> Folder:
     return before
 
 
-def _request(study: Study, folder: Folder, names: list[str], reason: str) -> Folder:
+def _request(study: NetworkStudy, folder: Folder, names: list[str], reason: str) -> Folder:
     """Record the request, and that the other runs stand although the code may have changed.
 
     Returns a copy of the present analysis.
@@ -68,7 +65,7 @@ def _request(study: Study, folder: Folder, names: list[str], reason: str) -> Fol
 
 
 def rerun(
-    study: Study, folder: Folder, runs: list[Run], reason: str, build: Callable[[list[str]], None]
+    study: NetworkStudy, folder: Folder, runs: list[Run], reason: str, build: Callable[[list[str]], None]
 ) -> str:
     """`build` makes the given files, or all. It is called in stages, so that it trains no other run."""
 
@@ -89,7 +86,7 @@ def rerun(
     with locked(folder.results, f"study {study.name}"):
         before = _request(study, folder, names, reason)
     sweep_is_whole = not any(name.startswith("calibration/") for name in set(untrained()) - set(names))
-    selection = [SELECTION] if study.calibration and sweep_is_whole else []
+    selection = [SELECTION] if SELECTION in state.maker and sweep_is_whole else []
     build([str(folder / name) for name in (*selection, *(job.name for n in names for job in state.runs[n]))])
     if waiting := untrained():
         return (
@@ -101,14 +98,17 @@ def rerun(
     return pd.DataFrame(columns).fillna("not built").to_string()
 
 
-def _outcomes(study: Study, folder: Folder, runs: list[Run]) -> dict[str, str]:
+def _outcomes(study: NetworkStudy, folder: Folder, runs: list[Run]) -> dict[str, str]:
     """Whatever can be read: the earlier files may be absent or damaged."""
     found, unreadable = {}, suppress(OSError, ValueError, KeyError, TypeError)
     for run in runs:
         with unreadable:
-            deltas = pd.read_parquet(folder / SUMMARY).set_index(["condition", "seed"])["delta"]
-            found[f"Δ of {run.name}"] = f"{deltas[run.condition, run.seed]:+.6f}".replace("+nan", "undefined")
-    for name in study.analysis.order:
-        with unreadable:
-            found[name.upper()] = verdict_line(read_json(folder / f"reports/{name}.json"))
+            summary = pd.read_parquet(folder / SUMMARY)
+            deltas = summary["delta"][(summary["condition"] == run.condition) & (summary["seed"] == run.seed)]
+            if len(deltas):  # One for each level of noise at which the run is probed.
+                found[f"Δ of {run.name}"] = " ".join(map("{:+.6f}".format, deltas)).replace(
+                    "+nan", "undefined"
+                )
+    with unreadable:
+        found.update(study.verdict_lines(folder))
     return found

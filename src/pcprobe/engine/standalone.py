@@ -12,16 +12,16 @@ from pcprobe.artefacts.job import Folder, Job, Work
 from pcprobe.data.sources import load_split
 from pcprobe.engine import runner
 from pcprobe.errors import InputError
-from pcprobe.study.loading import explained, probe_study
-from pcprobe.study.model import Study
+from pcprobe.study.loading import explained, network_study
+from pcprobe.study.networks import NetworkStudy
 
 IDENTITY = ("settings", "inputs", "code", "threads", "device")
 
 
 def protocol(
     name: str, config: list[str] | None, data: Path | None, solver: str | None, threads: int | None
-) -> Study:
-    study = probe_study(
+) -> NetworkStudy:
+    study = network_study(
         name, config, {key: value for key, value in (("threads", threads), ("data_dir", data)) if value}
     )
     chosen = study.solver.model_copy(update={"name": str(solver or study.solver.name)})
@@ -36,7 +36,7 @@ def _settings(make: Any, *arguments: Any) -> dict[str, Any]:
 
 
 def train(
-    study: Study, condition: str, seed: int, alpha: float | None, steps: int | None, out: Path
+    study: NetworkStudy, condition: str, seed: int, alpha: float | None, steps: int | None, out: Path
 ) -> dict[str, Any]:
     """Returns the receipt. A finished run is not repeated, and one with other settings is set aside."""
     settings = _settings(study.run_settings, condition, seed, alpha) | ({"max_steps": steps} if steps else {})
@@ -64,7 +64,7 @@ def train(
 
 
 def evaluate(
-    study: Study, condition: str, checkpoint: Path, alpha: float | None, images: int | None, out: Path
+    study: NetworkStudy, condition: str, checkpoint: Path, alpha: float | None, images: int | None, out: Path
 ) -> Any:
     """Returns the table. A checkpoint of ours says how it was trained, and is held to that."""
     if out.suffix.lower() != ".parquet" or (out.exists() and out.samefile(checkpoint)):
@@ -73,6 +73,8 @@ def evaluate(
         study.condition(condition),
         (embedded(checkpoint, ".safetensors") or {}).get("settings"),
     )
+    if not expected.trains_generator:
+        raise InputError(f"condition {condition} trains no generator, so it has no probe")
     if trained:
         if (trained["scaling"], trained["readout"]) != (expected.scaling, expected.readout):
             raise InputError(

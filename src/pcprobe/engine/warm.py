@@ -10,7 +10,10 @@ from importlib import import_module
 from pcprobe.artefacts.code import PACKAGE, code_hash
 from pcprobe.engine import runner
 from pcprobe.engine.processes import NODES
+from pcprobe.study.loading import KINDS
 
+for _name in (*KINDS.values(), "pcprobe.study.report_graph"):
+    import_module(_name)
 for _path in (PACKAGE / "nodes").glob("[!_]*.py"):
     code_hash(_path.stem)
 for _node in os.environ.get(NODES, "").split():

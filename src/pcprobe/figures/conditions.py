@@ -12,7 +12,14 @@ from pcprobe.figures.sheet import PALETTE, SOFTMAX_TITLES, WIDTH, folded, sheet
 from pcprobe.page.text import number
 
 
-def _strips(ax: Axes, summary: pd.DataFrame, conditions: Sequence[str], measure: str, paired: bool) -> None:
+def strips(
+    ax: Axes,
+    summary: pd.DataFrame,
+    conditions: Sequence[str],
+    measure: str,
+    paired: bool,
+    colours: Sequence[str] = PALETTE,
+) -> None:
     """A bar marks each mean. A condition with an undefined seed has no mean, and its label says so."""
     values = summary.pivot(index="seed", columns="condition", values=measure)[list(conditions)].to_numpy(
         float
@@ -21,7 +28,7 @@ def _strips(ax: Axes, summary: pd.DataFrame, conditions: Sequence[str], measure:
     if paired:
         ax.plot(x.T, values.T, color="0.6", linewidth=0.5, alpha=0.6, zorder=1)
     labels = []
-    for n, (name, colour) in enumerate(zip(conditions, cycle(PALETTE))):
+    for n, (name, colour) in enumerate(zip(conditions, cycle(colours))):
         mean, undefined = values[:, n].mean(), np.isnan(values[:, n]).sum()
         ax.scatter(x[:, n], values[:, n], s=16, color=colour, edgecolors="white", linewidths=0.4, zorder=2)
         ax.plot([n - 0.27, n + 0.27], [mean, mean], color="black", linewidth=1.3, zorder=3)
@@ -42,7 +49,7 @@ def gap_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | N
         panels = figure.subplots(rows, columns, sharey=True)
         for ax, (suffix, title) in zip(panels, SOFTMAX_TITLES.items(), strict=True):
             ax.axhline(0, color="0.3", linewidth=0.7, linestyle="--")
-            _strips(ax, summary, conditions, f"delta{suffix}", paired=True)
+            strips(ax, summary, conditions, f"delta{suffix}", paired=True)
             ax.set_title(title)
         for ax in panels[:rows]:
             ax.set_ylabel("Δ = probe AUROC₂ − softmax AUROC₂")
@@ -52,6 +59,6 @@ def gap_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | N
 def logit_norm_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | None) -> Figure:
     with sheet(_width(conditions), 2.9, notice) as figure:
         ax = figure.subplots()
-        _strips(ax, summary, conditions, "logit_norm", paired=False)
+        strips(ax, summary, conditions, "logit_norm", paired=False)
         ax.set(ylabel="Mean L2 norm of the logits", ylim=(0, 1.08 * summary["logit_norm"].max() or 1))
     return figure

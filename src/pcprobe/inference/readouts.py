@@ -14,11 +14,18 @@ def by_class(table: pd.DataFrame, name: str) -> np.ndarray:
     return table.filter(regex=rf"^{name}_\d+$").to_numpy(np.float64)
 
 
+def softmax_readout(evaluation: pd.DataFrame) -> pd.DataFrame:
+    logits, labels = by_class(evaluation, "logit"), evaluation["label"].to_numpy()
+    return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(
+        true_logit=logits[np.arange(len(labels)), labels].astype(np.float32),
+        softmax_correct=logits.argmax(1) == labels,
+    )
+
+
 def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
     """All that the analyses need of an evaluation, without its labels or its energies by class."""
     logits, labels = by_class(evaluation, "logit"), evaluation["label"].to_numpy()
-    rows, predicted = np.arange(len(labels)), logits.argmax(1)
-    columns = {"true_logit": logits[rows, labels].astype(np.float32), "softmax_correct": predicted == labels}
+    rows, predicted, columns = np.arange(len(labels)), logits.argmax(1), {}
     for readout, source in (("probe", "energy"), ("unsettled", "unsettled_energy")):
         energies = by_class(evaluation, source)
         others = np.where(np.arange(logits.shape[1]) == predicted[:, None], np.inf, energies)
@@ -29,7 +36,7 @@ def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
         )
     for part in ("generative_energy", "discriminative_energy"):
         columns[part] = by_class(evaluation, part).mean(1).astype(np.float32)
-    return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(**columns)
+    return softmax_readout(evaluation).assign(**columns)
 
 
 def auroc2_or_nan(correct: Any, confidence: Any) -> float:

@@ -104,8 +104,18 @@ def initialised(architecture: Architecture, classes: int, seed: int, reconstruct
         return Backbone(architecture, classes, reconstructs)
 
 
-def from_tensors(tensors: Mapping[str, Tensor]) -> Backbone:
+def epoch_prefix(epoch: int) -> str:
+    """How a checkpoint's names begin for the network as it was after an earlier epoch."""
+    return f"epoch-{epoch}/"
+
+
+def from_tensors(tensors: Mapping[str, Tensor], epoch: int | None = None) -> Backbone:
     """The network that a checkpoint describes, in float32 whatever precision it was stored in."""
+    if epoch:
+        prefix = epoch_prefix(epoch)
+        tensors = {
+            name.removeprefix(prefix): each for name, each in tensors.items() if name.startswith(prefix)
+        }
 
     def width(name: str) -> int:
         if name not in tensors or tensors[name].ndim < 2:

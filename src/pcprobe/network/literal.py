@@ -6,8 +6,25 @@ import torch
 from torch import Tensor
 
 from pcprobe.network.backbone import Backbone
-from pcprobe.network.energy import descend, energy
+from pcprobe.network.energy import energy, last_states
+from pcprobe.network.noise import Noise
 from pcprobe.study.protocol import Dynamics
+
+
+@torch.enable_grad()
+def slopes(
+    network: Backbone,
+    images: Tensor,
+    latents: Sequence[Tensor],
+    clamp: Tensor,
+    dynamics: Dynamics,
+    h1: Tensor,
+) -> Sequence[Tensor]:
+    """The gradient, at each layer, of the energy summed over the batch."""
+    leaves = [latent.detach().requires_grad_() for latent in latents]
+    return torch.autograd.grad(
+        energy(network, images, leaves, clamp, dynamics, h1.detach()).total.sum(), leaves
+    )
 
 
 def settle(
@@ -16,12 +33,11 @@ def settle(
     start: Sequence[Tensor],
     clamp: Tensor,
     dynamics: Dynamics,
-    key: Sequence[int],
-) -> list[Tensor]:
-    @torch.enable_grad()
-    def gradient(_step: int, latents: list[Tensor], _velocities: list[Tensor]) -> Sequence[Tensor]:
-        leaves = [latent.detach().requires_grad_() for latent in latents]
-        parts = energy(network, images, leaves, clamp, dynamics, start[0].detach())
-        return torch.autograd.grad(parts.total.sum(), leaves)
+    noise: Noise,
+) -> list[list[Tensor]]:
+    """The last `dynamics.samples` states."""
 
-    return descend(start, gradient, dynamics, key)
+    def gradient(_step: int, latents: list[Tensor], _velocities: list[Tensor]) -> Sequence[Tensor]:
+        return slopes(network, images, latents, clamp, dynamics, start[0])
+
+    return last_states(start, gradient, dynamics, noise)

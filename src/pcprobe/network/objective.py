@@ -1,14 +1,16 @@
 """The training loss of one batch, and its gradient by the literal solver."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pcprobe.network.backbone import BATCHNORM_MOMENTUM, Backbone
 from pcprobe.network.energy import energy, half_mean_square
 from pcprobe.network.literal import settle
+from pcprobe.network.noise import Noise
 from pcprobe.study.protocol import Dynamics
 
 READOUTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -16,6 +18,8 @@ READOUTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "mse": lambda logits, clamp: half_mean_square(logits - clamp).mean(),
     "none": lambda logits, _clamp: 0 * logits.sum(),
 }
+DECODING = Dynamics(alpha_gen=2, alpha_disc=0, steps=0, step_size=1, momentum=0)
+"""The decoder's loss, Σ mean((h_l − G_l(h_l+1))²), is this energy with the logits as the clamp."""
 
 
 class Losses(NamedTuple):
@@ -27,28 +31,35 @@ class Losses(NamedTuple):
 
 
 def statistics_momentum(dynamics: Dynamics) -> float:
-    """One BatchNorm update that equals the protocol's n: two sweeps, and each evaluation of E_disc."""
-    passes = 2 + (dynamics.steps + 1 if dynamics.alpha_disc else 0)
+    """One BatchNorm update that equals the protocol's n: the loss's sweep, settling's, and each E_disc's."""
+    passes = 1 + bool(dynamics.steps) + (dynamics.steps + dynamics.samples if dynamics.alpha_disc else 0)
     return 1 - (1 - BATCHNORM_MOMENTUM) ** passes
 
 
 def literal_gradients(
-    network: Backbone,
-    images: Tensor,
-    labels: Tensor,
-    dynamics: Dynamics,
-    readout: str,
-    key: Sequence[int] = (),
+    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str, noise: Noise
 ) -> Losses:
-    """Set every parameter's `.grad`, and move the running statistics. `key` seeds any noise."""
+    """Set the `.grad` of every parameter that learns, and move the running statistics."""
     network.zero_grad()
     clamp = network.one_hot(labels)
     forward, logits = network.sweep(images, statistics_momentum(dynamics))
-    settled = settle(network, images, forward, clamp, dynamics, key)
+    states = settle(network, images, forward, clamp, dynamics, noise) if dynamics.steps else []
+    zero = logits.new_zeros(())
+    energies = (energy(network, images, state, clamp, dynamics, forward[0]).total.mean() for state in states)
     terms = (
-        energy(network, images, settled, clamp, dynamics, forward[0]).total.mean(),
-        sum(map(F.mse_loss, forward, settled), logits.new_zeros(())),
+        sum(energies, zero) / dynamics.samples,
+        sum((sum(map(F.mse_loss, forward, state), zero) for state in states), zero) / dynamics.samples,
         READOUTS[readout](logits, clamp),
     )
     (terms[0] + terms[1] + terms[2]).backward()
     return Losses(*(term.item() for term in terms))
+
+
+def literal_decoder_gradients(network: Backbone, images: Tensor) -> Losses:
+    """Set the G maps' `.grad`."""
+    network.zero_grad()
+    with torch.no_grad():
+        forward, logits = network.sweep(images)
+    loss = energy(network, images, forward, logits, DECODING).total.mean()
+    loss.backward()
+    return Losses(loss.item(), 0, 0)

@@ -1,6 +1,5 @@
 """The K-way energy probe, by the literal solver."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import Parts, energy
 from pcprobe.network.literal import settle
+from pcprobe.network.noise import Noise
 from pcprobe.study.protocol import Dynamics
 
 
@@ -30,11 +30,11 @@ def clamped(
     forward: list[Tensor],
     classes: Tensor,
     dynamics: Dynamics,
-    key: Sequence[int] = (),
+    noise: Noise,
 ) -> tuple[Parts, Tensor]:
     """Settle each image under one class: its energy, and its movement by layer."""
     clamp = network.one_hot(classes)
-    settled = settle(network, images, forward, clamp, dynamics, key)
+    (settled,) = settle(network, images, forward, clamp, dynamics, noise)
     movement = [(z - h).abs().flatten(1).mean(1) for z, h in zip(settled, forward, strict=True)]
     return energy(network, images, settled, clamp, dynamics, forward[0]), torch.stack(movement, 1)
 
@@ -49,18 +49,15 @@ def movement_clamps(labels: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
 class LiteralProbe:
     def __init__(self, network: Backbone, dynamics: Dynamics) -> None:
         self.network, self.dynamics = network, dynamics
-        self.batches = 0
-        """Any noise is fresh for each batch and class."""
 
     @torch.no_grad()
-    def __call__(self, images: Tensor, labels: Tensor) -> Reading:
+    def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
         network, dynamics = self.network, self.dynamics
-        self.batches += 1
         forward, logits = network.sweep(images)
         columns = []
         for k in range(network.classes):
             classes = torch.full_like(labels, k)
-            parts, movement = clamped(network, images, forward, classes, dynamics, (self.batches, k))
+            parts, movement = clamped(network, images, forward, classes, dynamics, noise.fork(k))
             unsettled = energy(network, images, forward, network.one_hot(classes), dynamics, forward[0]).total
             columns.append((*parts, unsettled, movement))
         generative, discriminative, unsettled, movement = (

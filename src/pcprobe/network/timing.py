@@ -25,7 +25,7 @@ def training_cost(trainer: Trainer) -> dict[str, Any]:
         if len(times) > 1 and sum(times) > SECONDS:
             break
     steps = sorted(times)[(len(times) - 1) // 2] * trainer.total
-    return {"solver": at.solver, "seconds": steps + checking * (trainer.run.training.epochs + 1)}
+    return {"solver": at.solver, "seconds": steps + checking * (trainer.epochs + 1)}
 
 
 def evaluation_cost(trainer: Trainer, split: Split, settings: ProbeSettings) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,36 +15,45 @@ from torch.optim.adamw import adamw
 from pcprobe.artefacts.resume import ResumeFile
 from pcprobe.data.batches import Split, epoch_batches, steps_per_epoch
 from pcprobe.errors import InputError
-from pcprobe.network.backbone import Backbone, initialised
-from pcprobe.network.fast.gradients import fast_gradients
+from pcprobe.network.backbone import Backbone, epoch_prefix, initialised
+from pcprobe.network.fast.gradients import fast_decoder_gradients, fast_gradients
 from pcprobe.network.fast.reduced import reducible
 from pcprobe.network.inputs import as_input
-from pcprobe.network.objective import Losses, literal_gradients
+from pcprobe.network.noise import Noise
+from pcprobe.network.objective import Losses, literal_decoder_gradients, literal_gradients
 from pcprobe.study.protocol import RunSettings
 
 SAVE_SECONDS = 25
+GRADIENTS = {"fast": fast_gradients, "literal": literal_gradients}
+DECODER_GRADIENTS = {"fast": fast_decoder_gradients, "literal": literal_decoder_gradients}
 
 
-def gradients(solver: str, network: Backbone, batch: Split, run: RunSettings, step: int = 0) -> Losses:
+def gradients(
+    solver: str, network: Backbone, batch: Split, run: RunSettings, noise: Noise, decoding: bool = False
+) -> Losses:
+    """While `decoding`, the encoder is frozen, and so are its BatchNorm statistics."""
     images, labels = as_input(batch, run.scaling, network.like)
-    if solver == "fast":
-        return fast_gradients(network, images, labels, run.dynamics, run.readout)
-    return literal_gradients(network, images, labels, run.dynamics, run.readout, (run.seed, step))
+    network.train(not decoding)
+    if decoding:
+        return DECODER_GRADIENTS[solver](network, images)
+    return GRADIENTS[solver](network, images, labels, run.dynamics, run.readout, noise)
 
 
 def gradient_error(network: Backbone, batch: Split, run: RunSettings) -> float:
-    """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64."""
-    fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
-    gradients("fast", fast, batch, run)
-    gradients("literal", literal, batch, run)
-    cancelled = {f"encoder.conv{n + 1}.bias" for n in range(network.depth)}
-    slopes: list[Any] = [
-        (ours.grad, exact.grad)
-        for (name, ours), exact in zip(fast.named_parameters(), literal.parameters(), strict=True)
-        if name not in cancelled
-    ]
-    errors = torch.stack([(ours - exact).norm() / exact.norm().clamp_min(1e-300) for ours, exact in slopes])
-    return errors.nan_to_num(1e300, 1e300).max().item()
+    """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64.
+
+    Both get the same noise. A run with a decoder is checked in both of its stages.
+    """
+    cancelled, errors = {f"encoder.conv{n + 1}.bias" for n in range(network.depth)}, []
+    for decoding in (False, True) if run.decoder else (False,):
+        fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
+        gradients("fast", fast, batch, run, Noise(replayed=True), decoding)
+        gradients("literal", literal, batch, run, Noise(), decoding)
+        for (name, ours), exact in zip(fast.named_parameters(), literal.parameters(), strict=True):
+            if name not in cancelled and exact.grad is not None:
+                assert ours.grad is not None
+                errors.append((ours.grad - exact.grad).norm() / exact.grad.norm().clamp_min(1e-300))
+    return torch.stack(errors).nan_to_num(1e300, 1e300).max().item()
 
 
 @dataclass
@@ -75,9 +85,16 @@ class Trainer:
         self.squares = list(map(torch.zeros_like, self.parameters))
         self.counts = [value.new_zeros(()) for value in self.parameters]
         self.per_epoch = steps_per_epoch(len(split.labels), run.training)
-        self.total = run.max_steps or self.per_epoch * run.training.epochs
+        self.epochs = run.training.epochs + (run.decoder.epochs if run.decoder else 0)
+        self.total = run.max_steps or self.per_epoch * self.epochs
+        self.kept = {
+            epoch_prefix(epoch) + name: torch.zeros_like(value)
+            for epoch in run.kept_epochs
+            for name, value in self.network.tensors().items()
+            if epoch * self.per_epoch < self.total
+        }
         moments = enumerate(self.means + self.squares + self.counts)
-        self.state = self.network.tensors() | {f"adamw.{n}": value for n, value in moments}
+        self.state = self.network.tensors() | self.kept | {f"adamw.{n}": value for n, value in moments}
 
     def train(self, resume: ResumeFile, report: Callable[[int, int, str], None]) -> list[dict[str, Any]]:
         """Train to the end, from `resume` if it holds a state. Returns a row per epoch."""
@@ -106,24 +123,31 @@ class Trainer:
                 at = Position("literal", at.error_before, first, error, history=at.history)
             else:
                 at = Position(self.solver(error), error, at.step, history=[*at.history, _row(at, error)])
+                self._keep(len(at.history))
                 start = self._snapshot()
             resume.save(start, start, asdict(at), self.total)
         return at.history
 
     def step(self, batch: Split, at: Position) -> None:
-        losses = gradients(at.solver, self.network, batch, self.run, at.step)
+        run = self.run
+        decoder = run.decoder if at.step >= self.per_epoch * run.training.epochs else None
+        losses = gradients(at.solver, self.network, batch, run, Noise((run.seed, at.step)), bool(decoder))
         self._require_finite(math.isfinite(sum(losses)), "the loss", at)
-        training, slopes = self.run.training, [value.grad for value in self.parameters]
+        learning = [value.grad is not None for value in self.parameters]
+        parameters, means, squares, counts = (
+            list(compress(each, learning))
+            for each in (self.parameters, self.means, self.squares, self.counts)
+        )
         with torch.no_grad():
             adamw(
-                params=self.parameters,
-                grads=slopes,
-                exp_avgs=self.means,
-                exp_avg_sqs=self.squares,
+                params=parameters,
+                grads=[value.grad for value in parameters if value.grad is not None],
+                exp_avgs=means,
+                exp_avg_sqs=squares,
                 max_exp_avg_sqs=[],
-                state_steps=self.counts,
-                lr=training.learning_rate,
-                weight_decay=training.weight_decay,
+                state_steps=counts,
+                lr=(decoder or run.training).learning_rate,
+                weight_decay=run.training.weight_decay,
                 beta1=0.9,
                 beta2=0.999,
                 eps=1e-8,
@@ -133,6 +157,11 @@ class Trainer:
             )
         at.step += 1
         at.sums = [total + len(batch.labels) * new for total, new in zip(at.sums, (1, *losses), strict=True)]
+
+    def _keep(self, epoch: int) -> None:
+        for name, value in self.network.tensors().items():
+            if (target := self.kept.get(epoch_prefix(epoch) + name)) is not None:
+                target.copy_(value)
 
     def _require_finite(self, finite: bool, what: str, at: Position) -> None:
         if not finite:

@@ -6,7 +6,7 @@ from typing import Any
 from pcprobe.artefacts.job import Work
 from pcprobe.data.sources import load_split, own_images
 from pcprobe.errors import InputError
-from pcprobe.study.model import OWN_SOURCES, Data
+from pcprobe.study.networks import OWN_SOURCES, Data
 
 
 def build(work: Work) -> dict[str, Any]:

@@ -17,8 +17,12 @@ from pcprobe.progress import Progress
 from pcprobe.study.protocol import ProbeSettings
 
 
+def held_out(work: Work) -> Split:
+    return Split(*read_arrays(work.inputs["data"], "test_images", "test_labels").values())
+
+
 def build(work: Work) -> dict[str, Any]:
-    return probe(work, Split(*read_arrays(work.inputs["data"], "test_images", "test_labels").values()))
+    return probe(work, held_out(work))
 
 
 def probe(work: Work, split: Split) -> dict[str, Any]:

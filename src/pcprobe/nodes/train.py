@@ -28,7 +28,9 @@ def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
     trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device)
     history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
     errors = history.filter(like="solver_error").astype(float)
-    weights = {name: value.cpu().numpy() for name, value in trainer.network.tensors().items()}
+    weights = {
+        name: value.cpu().numpy() for name, value in (trainer.network.tensors() | trainer.kept).items()
+    }
     work.facts |= {
         "solver": "+".join(sorted(set(history["solver"]))),
         "gradient_error": None if errors.isna().all(axis=None) else float(errors.max(axis=None)),

@@ -1,16 +1,13 @@
-"""The self-contained page: no scripts, and nothing fetched."""
+"""The page of a probe study."""
 
-import base64
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
 
-from pcprobe.page.comparison import comparison_in_words, comparison_sheets
+from pcprobe.page.render import render
 from pcprobe.page.robustness import every_variant, one_at_a_time, overview
 from pcprobe.page.tables import definitions, study_sheets
-from pcprobe.page.template import STYLE, TEMPLATE
 from pcprobe.page.verdicts import Report, cards, share_card
 
 CAPTIONS = {
@@ -32,23 +29,17 @@ def document(
     tables: Mapping[str, pd.DataFrame],
     images: Mapping[str, bytes],
 ) -> str:
-    robustness, comparison = tables.get("robustness"), tables.get("comparison")
-    values: dict[str, Any] = {
-        "about": about,
-        "style": STYLE,
-        "definitions": definitions(about["evaluation"]),
-        "cards": cards(reports, about["significance"], robustness) + share_card(robustness),
-        "sheets": study_sheets(tables),
-        "figures": {name: (base64.b64encode(png).decode(), CAPTIONS[name]) for name, png in images.items()},
-        "provenance": next((report.get("provenance") for report in reports.values()), None),
-        "robustness": None,
-        "comparison": None,
-    }
-    if robustness is not None:
-        values["robustness"] = (overview(robustness), one_at_a_time(robustness), every_variant(robustness))
-    if comparison is not None:
-        values["comparison"] = (comparison_in_words(comparison), comparison_sheets(comparison))
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    table = tables.get("robustness")
+    return render(
+        images,
+        CAPTIONS,
+        tables.get("comparison"),
+        about=about,
+        paper="Cross-Entropy Is Load-Bearing",
+        definitions=definitions(about["evaluation"]),
+        cards=cards(reports, about["significance"], table) + share_card(table),
+        sheets=study_sheets(tables),
+        figure_after={"table1": "figure1", "table2": "figure2", "table4": "figure3"},
+        provenance=next((report.get("provenance") for report in reports.values()), None),
+        robustness=None if table is None else (overview(table), one_at_a_time(table), every_variant(table)),
     )
-    return environment.from_string(TEMPLATE).render(values)

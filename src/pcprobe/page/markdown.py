@@ -30,8 +30,17 @@ def markdown(tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any]) -> st
     sections = {"Results": (definitions(about["evaluation"]), list(study_sheets(tables).values()))}
     if (table := tables.get("robustness")) is not None:
         sections["Robustness (post hoc)"] = ("", [overview(table), *one_at_a_time(table)])
-    if (table := tables.get("comparison")) is not None:
-        sections["The paper beside ours"] = (comparison_in_words(table), comparison_sheets(table))
+    return as_markdown(about, sections, tables.get("comparison"))
+
+
+def as_markdown(
+    about: Mapping[str, Any], sections: dict[str, tuple[str, list[Sheet]]], comparison: pd.DataFrame | None
+) -> str:
+    """`sections` maps each heading to its opening words and its sheets."""
+    if comparison is not None:
+        sections = sections | {
+            "The paper beside ours": (comparison_in_words(comparison), comparison_sheets(comparison))
+        }
     notice = about["notice"] and f"**Notice:** {escaped(about['notice'])}"
     blocks = [f"# {escaped(about['title'])}", f"Study {escaped(about['study'])}.", notice]
     for title, (words, sheets) in sections.items():

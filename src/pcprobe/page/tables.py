@@ -1,6 +1,7 @@
 """The paper's tables, for readers."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -47,6 +48,15 @@ MEANS = {
     "calibration": ("Calibration", "α_gen", ""),
 }
 """Table → its title, the heading of its first column, and a note."""
+MEASURES_IN_WORDS = (
+    "AUROC₂ is the probability that a readout is more confident on one of its correct predictions than "
+    "on one of its errors. Δ is the probe's AUROC₂ minus softmax's."
+)
+
+
+def mean_and_sd(mean: Any, sd: Any, form: str) -> str:
+    spread = "" if pd.isna(sd) else f" ({number(sd, form.lstrip('+').replace('3g', '2g'))})"
+    return number(mean, form) + spread
 
 
 def _means(table: pd.DataFrame, title: str, first: str, note: str) -> Sheet:
@@ -55,9 +65,7 @@ def _means(table: pd.DataFrame, title: str, first: str, note: str) -> Sheet:
         key = row[table.columns[0]]
         cells = [(key if isinstance(key, str) else f"{key:g}") + " (selected)" * row.get("selected", False)]
         for name in columns:
-            form, sd = FORMS[name][1], row.get(f"{name}_sd")
-            spread = "" if pd.isna(sd) else f" ({number(sd, form.lstrip('+').replace('3g', '2g'))})"
-            cells.append(number(row[name], form) + spread)
+            cells.append(mean_and_sd(row[name], row.get(f"{name}_sd"), FORMS[name][1]))
         rows.append(cells)
     seeds = table["seeds"].iloc[0]
     note = f"{f'Mean (SD) over {seeds} seeds' if seeds > 1 else 'One seed'}. {note}".strip()
@@ -98,8 +106,7 @@ def study_sheets(tables: Mapping[str, pd.DataFrame]) -> dict[str, Sheet]:
 
 def definitions(evaluation: Mapping[str, int]) -> str:
     return (
-        "AUROC₂ is the probability that a readout is more confident on one of its correct predictions than "
-        "on one of its errors. Δ is the probe's AUROC₂ minus softmax's. Softmax confidence “as run” is the "
+        f"{MEASURES_IN_WORDS} Softmax confidence “as run” is the "
         "largest probability, as in the authors' scripts; “as written” it is the largest minus the second, "
         f"as in their paper. The registered analyses use the first {evaluation['registered_images']:,} of "
         f"{evaluation['images']:,} test images."

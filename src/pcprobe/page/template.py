@@ -23,8 +23,8 @@ p.note { margin: .3rem 0; }
 .question { font-weight: 600; }
 .badge { margin-left: auto; padding: .1rem .6rem; border-radius: 1rem; color: #fff; background: var(--soft);
   font-size: .8rem; }
-.badge.confirmed { background: var(--good); }
-.badge.not_confirmed { background: var(--bad); }
+.badge.confirmed, .badge.supported { background: var(--good); }
+.badge.not_confirmed, .badge.refuted { background: var(--bad); }
 .failed { color: var(--bad); }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; font-size: .88rem; font-variant-numeric: tabular-nums;
@@ -102,7 +102,8 @@ better than softmax does?</p>
 <a href="#results">Tables and figures</a>
 {% if comparison %}<a href="#paper">The paper beside ours</a>{% endif %}
 {% if robustness %}<a href="#robustness">Robustness</a>{% endif %}
-<a href="#roc">Curves</a> <a href="#record">Deviations and provenance</a>
+{% if "curves" in figures %}<a href="#roc">Curves</a>{% endif %}
+<a href="#record">Deviations and provenance</a>
 </nav>
 <p class="note">{{ definitions }}</p>
 </header>
@@ -131,13 +132,13 @@ better than softmax does?</p>
 <h2 id="results">Tables and figures</h2>
 {% for name, sheet in sheets.items() %}
 {{ table(sheet) }}
-{{ figure({"table1": "figure1", "table2": "figure2", "table4": "figure3"}.get(name)) }}
+{{ figure(figure_after.get(name)) }}
 {% endfor %}
 
 {% if comparison %}
 {% set words, groups = comparison %}
 <h2 id="paper">The paper beside ours</h2>
-<p>The paper is Cacioli, “Cross-Entropy Is Load-Bearing”. {{ words }}</p>
+<p>The paper is Cacioli, “{{ paper }}”. {{ words }}</p>
 {% for sheet in groups %}
 {{ folded(sheet, "Verdict" in sheet.header or sheet.title == "Table 1") }}
 {% endfor %}
@@ -154,8 +155,10 @@ better than softmax does?</p>
 {% for sheet in everything %}{{ folded(sheet) }}{% endfor %}
 {% endif %}
 
+{% if "curves" in figures %}
 <h2 id="roc">ROC and risk–coverage curves</h2>
 {{ figure("curves") }}
+{% endif %}
 
 <h2 id="record">Deviations and provenance</h2>
 <h3>Deviations from the plan</h3>

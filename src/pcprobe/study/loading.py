@@ -13,9 +13,13 @@ from pcprobe.artefacts.code import PACKAGE
 from pcprobe.artefacts.job import Folder
 from pcprobe.errors import InputError
 from pcprobe.study.base import BaseStudy
-from pcprobe.study.model import Study
+from pcprobe.study.networks import NetworkStudy
 
-KINDS = {"probe": "pcprobe.study.model", "rgp": "pcprobe.rgp.study"}
+KINDS = {
+    "probe": "pcprobe.study.model",
+    "six-conditions": "pcprobe.predecessor.study",
+    "rgp": "pcprobe.rgp.study",
+}
 """Each of these modules has a class `Study`."""
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 """The folder with the Snakefile: inside the package in a wheel, else the checkout."""
@@ -119,11 +123,11 @@ def from_options(
     return from_config(overrides | dict(given or {}) | ({"study": study} if study else {}))
 
 
-def probe_study(
+def network_study(
     name: str | None, assignments: Iterable[str] | None = None, given: Mapping[str, Any] | None = None
-) -> Study:
+) -> NetworkStudy:
     study = from_options(name, assignments, given)
-    if not isinstance(study, Study):
+    if not isinstance(study, NetworkStudy):
         raise InputError(f"study {study.name} is of kind {study.kind}, which trains no networks")
     return study
 

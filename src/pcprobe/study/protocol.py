@@ -13,6 +13,7 @@ def _not_a_switch(value: Any) -> Any:
 
 
 Count = Annotated[int, BeforeValidator(_not_a_switch), Field(gt=0)]
+Steps = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0)]
 Seed = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**32)]
 Positive = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
 Weight = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)]
@@ -64,18 +65,32 @@ class Dynamics(Form):
     """An energy, and the momentum descent that settles it."""
 
     alpha_gen: Positive
-    steps: Count
+    steps: Steps
     noise: Weight = 0
+    samples: Count = 1
+    """How many of the last states count in the training loss."""
+
+
+class Decoder(Settings):
+    """Training of the G maps alone, after the encoder's."""
+
+    epochs: Count
+    learning_rate: Positive
 
 
 class Condition(Form):
     alpha_gen: Positive | Literal["calibrated"]
     readout: Readout
     scaling: Scaling
-    train_steps: Count
-    probe_steps: Count
+    train_steps: Steps
+    """With 0, training is plain backpropagation through the encoder."""
+    probe_steps: Steps
     train_noise: Weight = 0
     probe_noise: Weight = 0
+    train_samples: Count = 1
+    probe_cross_entropy: bool = False
+    epochs: Count | None = None
+    decoder: Decoder | None = None
     network: Architecture | None = None
     movement_clamp: Literal["label", "prediction"]
 
@@ -85,12 +100,23 @@ class Condition(Form):
             raise ValueError("with readout none and alpha_disc 0, nothing trains the logits")
         if self.tie_image and self.alpha_disc == 0:
             raise ValueError("tie_image is a term of E_disc, so it needs an alpha_disc above 0")
+        if not self.train_steps and self.alpha_disc:
+            raise ValueError("train_steps 0 is backpropagation, which needs an alpha_disc of 0")
+        for work in ("train", "probe"):
+            if getattr(self, f"{work}_noise") and not getattr(self, f"{work}_steps"):
+                raise ValueError(f"{work}_noise needs {work}_steps above 0")
+        if self.train_samples > max(self.train_steps, 1):
+            raise ValueError("train_samples is more than train_steps")
         return self
 
-    def dynamics(self, steps: int, noise: float, alpha_gen: float | None) -> Dynamics:
+    @property
+    def trains_generator(self) -> bool:
+        return bool(self.train_steps or self.decoder)
+
+    def dynamics(self, alpha_gen: float | None, **schedule: float) -> Dynamics:
         alpha = self.alpha_gen if alpha_gen is None else alpha_gen
         form = self.model_dump(include=set(Form.model_fields))
-        return Dynamics.model_validate(form | {"steps": steps, "noise": noise, "alpha_gen": alpha})
+        return Dynamics.model_validate(form | schedule | {"alpha_gen": alpha})
 
 
 class Training(Settings):
@@ -125,6 +151,9 @@ class RunSettings(Settings):
     check_images: Count
     gradient_tolerance: Positive
     max_steps: Count | None = None
+    decoder: Decoder | None = None
+    kept_epochs: tuple[Count, ...] = ()
+    """The checkpoint also holds the network as it was after each of these."""
 
 
 class ProbeSettings(Settings):
@@ -137,3 +166,7 @@ class ProbeSettings(Settings):
     check_images: Count
     energy_tolerance: Positive
     movement_tolerance: Positive
+    cross_entropy: bool = False
+    """Add −log softmax(logits) of the class to its energy."""
+    seed: Seed = 0
+    """Of the noise."""

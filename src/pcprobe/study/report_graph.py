@@ -8,8 +8,9 @@ import yaml
 
 from pcprobe.artefacts.files import digest
 from pcprobe.artefacts.job import Job
-from pcprobe.study.graph import SELECTION, SUMMARY, SWEEP, TEMPERATURE, listed, main_runs, per_run
+from pcprobe.study.graph import SELECTION, SWEEP, TEMPERATURE, listed
 from pcprobe.study.model import Study
+from pcprobe.study.networks import SUMMARY, per_run
 
 PUBLISHED = Path(__file__).with_name("published.yaml")
 BOOTSTRAP = {"resamples": 2000, "seed": 0}
@@ -18,8 +19,8 @@ MOST_CURVES = 6
 
 
 @cache
-def published() -> dict[str, Any]:
-    return yaml.load(PUBLISHED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+def published(path: Path = PUBLISHED) -> dict[str, Any]:
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def fingerprints(study: Study) -> dict[str, str]:
@@ -38,7 +39,7 @@ def condition_order(study: Study) -> list[str]:
     return sorted(study.conditions, key=lambda name: (name not in references, name != match, name))
 
 
-def _tables(*names: str) -> dict[str, str]:
+def table_files(*names: str) -> dict[str, str]:
     return {name: f"reports/tables/{name}.parquet" for name in names}
 
 
@@ -48,7 +49,7 @@ def _figure(node: str, name: str, inputs: dict[str, str], settings: dict[str, An
 
 
 def _table_jobs(study: Study, tests: dict[str, str]) -> list[Job]:
-    label, ablation, runs = study.label(), study.temperature, main_runs(study)
+    label, ablation, runs = study.label(), study.temperature, study.main_runs()
     inputs, names = {"summary": SUMMARY}, ["table1", "table2", "energy_split", "movement"]
     if ablation:
         inputs["temperature"] = TEMPERATURE
@@ -56,18 +57,18 @@ def _table_jobs(study: Study, tests: dict[str, str]) -> list[Job]:
     if study.calibration:
         inputs |= {"sweep": SWEEP, "selection": SELECTION}
         names.append("calibration")
-    found = [Job("tabulate", _tables(*names), inputs, label | {"conditions": condition_order(study)})]
+    found = [Job("tabulate", table_files(*names), inputs, label | {"conditions": condition_order(study)})]
     if tests or ablation:
         settings = label | listed(study, runs) | {"analysis": study.analysis.plain(), "bootstrap": BOOTSTRAP}
         settings["clamps"] = study.clamps
         settings["temperature"] = [ablation.condition, ablation.match] if ablation else None
         per_image = per_run(runs, "readouts") | per_run(runs, "movement")
-        found.append(Job("robustness", _tables("robustness"), per_image, settings))
+        found.append(Job("robustness", table_files("robustness"), per_image, settings))
     paper, ours = published(), fingerprints(study)
     if ours["design"] == paper["design"] and study.calibration:
         judged = ours["protocol"] == paper["protocol"] and len(study.seeds) >= paper["seeds"]
         settings = label | {"paper": paper, "judged": judged}
-        found.append(Job("compare", _tables("comparison"), inputs | tests, settings))
+        found.append(Job("compare", table_files("comparison"), inputs | tests, settings))
     return found
 
 
@@ -79,11 +80,14 @@ def _figure_jobs(study: Study, tables: dict[str, str]) -> list[Job]:
     ]
     if study.temperature:
         settings = label | {"condition": study.temperature.condition}
-        found.append(_figure("draw_temperature", "figure3", _tables("table3", "table4"), settings))
+        found.append(_figure("draw_temperature", "figure3", table_files("table3", "table4"), settings))
     if "robustness" in tables:
-        found.append(_figure("draw_robustness", "specification_curve", _tables("robustness"), label))
-    runs = [main_runs(study, name)[0] for name in order[:MOST_CURVES]]
-    return [*found, _figure("draw_curves", "curves", per_run(runs, "readouts"), label | listed(study, runs))]
+        found.append(_figure("draw_robustness", "specification_curve", table_files("robustness"), label))
+    runs = [study.main_runs(name)[0] for name in order[:MOST_CURVES]]
+    return [
+        *found,
+        _figure("draw_curves", "curves", per_run(runs, "readouts"), label | listed(study, runs)),
+    ]
 
 
 def report_jobs(study: Study, context: dict[str, Any]) -> list[Job]:

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from pcprobe.network.backbone import Backbone
+from pcprobe.network.fast.langevin import diffuse, spread
 from pcprobe.network.fast.layers import gelu_slope, pixel_rows, product
-from pcprobe.network.fast.reduced import Reduced, Sweep
-from pcprobe.network.objective import READOUTS, Losses, statistics_momentum
+from pcprobe.network.fast.reduced import Reduced, Settled, Sweep
+from pcprobe.network.noise import Noise
+from pcprobe.network.objective import DECODING, READOUTS, Losses, statistics_momentum
 from pcprobe.study.protocol import Dynamics
 
 
@@ -28,40 +30,75 @@ def _generator_gradients(
 ) -> float:
     """Turn `sweep.errors` into the settled errors, set the G maps' gradients, and return α_gen·E_gen."""
     alpha, settled = reduced.dynamics.alpha_gen, sweep.hidden + shift
-    for error, moved in zip(sweep.errors, shifts, strict=False):
-        error += moved
+    reduced.displace(sweep.errors, shifts, shift)
     *conv_errors, down_error = sweep.errors
-    for level, moved in enumerate(shifts[1:]):
-        conv_errors[level] -= reduced.convs[level].linear(moved.view_as(sweep.slow[level + 1]))
-    down_error -= product(shift, reduced.down.weight.T)
     prior_error = settled - reduced.prior(clamp)
     energy = alpha * sum(map(_mean_square, [*sweep.errors, prior_error])) / 2
-    for conv, error, above in zip(reduced.convs, conv_errors, sweep.slow[1:], strict=True):
+    for level, (conv, error) in enumerate(zip(reduced.convs, conv_errors, strict=True), 1):
+        above = sweep.slow[level]
+        if reduced.dynamics.noise:  # Without it, a slow layer moves too little to count as an input.
+            above = above + shifts[level].view_as(above)
         conv.set_gradient(error, above, -alpha / error.numel())
     _set_gradient(reduced.down, down_error.mul_(-alpha / down_error.numel()), settled)
     _set_gradient(reduced.prior, prior_error.mul_(-alpha / prior_error.numel()), clamp)
     return energy
 
 
+def _spread_gradients(reduced: Reduced, sweep: Sweep, variance: float) -> float:
+    """Add what MCPC's states add to the energy at their mean, in expectation: a weight decay on G."""
+    weight, factor = reduced.down.weight, reduced.dynamics.alpha_gen * variance
+    assert weight.grad is not None
+    weight.grad.add_(weight, alpha=factor / reduced.feature_count)
+    energy = factor * (len(sweep.slow) + 1 + reduced.width * _mean_square(weight)) / 2
+    for conv, below, above in zip(reduced.convs, sweep.slow, sweep.slow[1:], strict=False):
+        energy += conv.penalise_gain(above.shape[-1], factor / below[0].numel())
+    return energy
+
+
+def _settle(reduced: Reduced, sweep: Sweep, clamp: Tensor, noise: Noise) -> tuple[list[Tensor], Settled]:
+    """The slow layers' δ, where it counts, and the hidden layer's state."""
+    dynamics = reduced.dynamics
+    if not dynamics.steps:
+        return [], reduced.shifted(sweep, torch.zeros_like(sweep.hidden)[:, None])
+    if dynamics.noise:
+        shifts, shift = diffuse(reduced, sweep, clamp, noise)
+        return shifts, reduced.shifted(sweep, shift[:, None])
+    # Beside E_disc, the generative force on a slow layer is below float32's resolution.
+    shifts = [] if dynamics.alpha_disc else reduced.slow_shifts(sweep)
+    return shifts, reduced.settle(sweep, clamp[:, None], reduced.feature_pull(sweep, shifts))
+
+
+@torch.no_grad()
+def fast_decoder_gradients(network: Backbone, images: Tensor) -> Losses:
+    """Set the G maps' `.grad`."""
+    network.zero_grad()
+    reduced = Reduced(network, DECODING)
+    sweep = reduced.sweep(images)
+    return Losses(
+        _generator_gradients(reduced, sweep, [], torch.zeros_like(sweep.hidden), sweep.logits), 0, 0
+    )
+
+
 def fast_gradients(
-    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str
+    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str, noise: Noise
 ) -> Losses:
-    """Set every parameter's `.grad`, and move the running statistics."""
+    """Set the `.grad` of every parameter that learns, and move the running statistics."""
     network.zero_grad()
     reduced, clamp = Reduced(network, dynamics), network.one_hot(labels)
-    sweep = reduced.sweep(images, statistics_momentum(dynamics))
+    sweep = reduced.sweep(images, statistics_momentum(dynamics), generative=dynamics.steps > 0)
     readout_loss = READOUTS[readout](sweep.logits.requires_grad_(), clamp)
     (logit_slope,) = torch.autograd.grad(readout_loss, sweep.logits)
     alpha_disc, clamps = dynamics.alpha_disc, clamp[:, None]
 
     with torch.no_grad():
-        # Beside E_disc, the generative force on a slow layer is below float32's resolution.
-        shifts = [] if alpha_disc else reduced.slow_shifts(sweep)
-        state = reduced.settle(sweep, clamps, reduced.feature_pull(sweep, shifts))
+        shifts, state = _settle(reduced, sweep, clamp, noise)
         shift, dual = state.shift[:, 0], state.dual[:, 0]
         settled = sweep.hidden + shift
-        energy = _generator_gradients(reduced, sweep, shifts, shift, clamp)
+        energy = _generator_gradients(reduced, sweep, shifts, shift, clamp) if dynamics.steps else 0
         alignment = sum(map(_mean_square, [*shifts, shift]))
+        if variance := spread(dynamics):
+            energy += _spread_gradients(reduced, sweep, variance)
+            alignment += variance * (len(shifts) + 1)
 
         hidden_slope = torch.add(logit_slope @ reduced.readout.weight, shift, alpha=-2 / shift.numel())
         up_slope = passed_slope = gelu_slope(hidden_slope, sweep.activation)

@@ -58,11 +58,20 @@ class UpsamplingConv:
     def adjoint(self, error: Tensor) -> Tensor:
         return F.conv2d(error, self.kernel, stride=2, padding=1)
 
+    def _folded(self, kernel_slope: Tensor) -> Tensor:
+        return (kernel_slope.flatten(2) @ self.expansion).transpose(0, 1).unflatten(2, (3, 3))
+
+    def penalise_gain(self, side: int, factor: float) -> float:
+        """Add the gradient of factor · ½‖A‖², for this map's matrix A on `side`² pixels, and return it."""
+        uses = self.kernel.new_tensor([side - 1, side, side, side - 1])
+        slope = self.kernel * torch.outer(uses, uses) * factor
+        self.conv.weight.grad += self._folded(slope)
+        return (slope * self.kernel).sum().item() / 2
+
     def set_gradient(self, slope: Tensor, above: Tensor, factor: float) -> None:
         """Of a loss whose gradient at G(above) is factor · slope."""
         kernel_slope = conv2d_weight(slope, self.kernel.shape, above, stride=2, padding=1)
-        weight_slope = (kernel_slope.flatten(2) @ self.expansion).transpose(0, 1).unflatten(2, (3, 3))
-        self.conv.weight.grad = weight_slope.contiguous().mul_(factor)
+        self.conv.weight.grad = self._folded(kernel_slope).contiguous().mul_(factor)
         self.conv.bias.grad = pixel_rows(slope).sum(0).view(-1, slope.shape[1]).sum(0).mul_(factor)
 
 

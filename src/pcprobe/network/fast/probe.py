@@ -1,4 +1,4 @@
-"""The K-way energy probe, by the reduced solver. All classes share one pass through the slow layers."""
+"""The K-way energy probe, by the reduced solver. Without noise, all classes share the slow layers."""
 
 import torch
 from torch import Tensor
@@ -6,14 +6,21 @@ from torch.linalg import vecdot
 
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import Parts, half_mean_square
+from pcprobe.network.fast.langevin import diffuse
 from pcprobe.network.fast.layers import pixel_rows, product
-from pcprobe.network.fast.reduced import Reduced, reach
+from pcprobe.network.fast.reduced import Reduced, Sweep, reach
+from pcprobe.network.noise import Noise
 from pcprobe.network.probe import Reading, movement_clamps
 from pcprobe.study.protocol import Dynamics
 
 
 def _squares(value: Tensor) -> Tensor:
     return pixel_rows(value).square().sum(1).double()
+
+
+def _slow_energy(errors: list[Tensor]) -> Tensor:
+    """In float64, so that adding it to what differs between classes costs the margins no precision."""
+    return torch.stack([_squares(error) / (2 * error[0].numel()) for error in errors]).sum(0)
 
 
 class FastProbe:
@@ -23,22 +30,58 @@ class FastProbe:
         self.clamps = network.one_hot(torch.arange(network.classes, device=network.like.device))[None]
 
     @torch.no_grad()
-    def __call__(self, images: Tensor, labels: Tensor) -> Reading:
+    def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
+        sweep = self.reduced.sweep(images)
+        if not self.reduced.dynamics.noise:
+            return self._together(sweep, labels)
+        columns = [
+            self._diffused(sweep, torch.full_like(labels, k), noise.fork(k))
+            for k in range(self.clamps.shape[1])
+        ]
+        generative, movement = (torch.stack(column, 1) for column in zip(*columns, strict=True))
+        settled, picked = (
+            Parts(generative, torch.zeros_like(generative)),
+            movement_clamps(labels, sweep.logits),
+        )
+        return Reading(
+            sweep.logits, settled, self._unsettled(sweep, _slow_energy(sweep.errors)), movement[picked]
+        )
+
+    @torch.no_grad()
+    def clamped(self, images: Tensor, classes: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:
+        """Each image's energy under one class, and its movement by layer."""
+        if self.reduced.dynamics.noise:
+            return self._diffused(self.reduced.sweep(images), classes, noise)
+        reading = self(images, classes, noise)
+        return reading.settled.total.gather(1, classes[:, None])[:, 0], reading.movement[:, 0]
+
+    def _diffused(self, sweep: Sweep, classes: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:
+        reduced, clamp = self.reduced, self.clamps[0, classes]
+        shifts, shift = diffuse(reduced, sweep, clamp, noise)
+        errors = [error.clone() for error in sweep.errors]
+        reduced.displace(errors, shifts, shift)
+        energy = _slow_energy(errors) + half_mean_square(sweep.hidden + shift - reduced.prior(clamp))
+        movement = torch.stack([pixel_rows(moved).abs_().mean(1) for moved in [*shifts, shift]], 1)
+        return reduced.dynamics.alpha_gen * energy, movement.double()
+
+    def _unsettled(self, sweep: Sweep, slow_energy: Tensor) -> Tensor:
+        prior_error = self.reduced.prior_error(sweep, self.clamps)
+        return self.reduced.dynamics.alpha_gen * (slow_energy[:, None] + half_mean_square(prior_error, 2))
+
+    def _together(self, sweep: Sweep, labels: Tensor) -> Reading:
         reduced, clamps, dynamics = self.reduced, self.clamps, self.reduced.dynamics
-        sweep = reduced.sweep(images)
         shifts = reduced.slow_shifts(sweep)
         pull = reduced.feature_pull(sweep, shifts)
         state = reduced.settle(sweep, clamps, pull)
 
-        # What all classes share is added in float64, so that it costs the margins no precision.
-        shared = torch.stack([_squares(error) / (2 * error[0].numel()) for error in sweep.errors]).sum(0)
+        shared = _slow_energy(sweep.errors)
         # A layer that a steady force g moves by δ = −c·g loses δ²/c of energy.
         released = torch.stack(list(map(_squares, shifts))).sum(0) / (reach(dynamics)[0] * dynamics.alpha_gen)
         prior_error = reduced.prior_error(sweep, clamps)
         bend = product(state.shift, reduced.down_gram) / (2 * reduced.feature_count)
         own = half_mean_square(prior_error + state.shift, 2) + vecdot(state.shift, bend - pull[:, None])
         generative = dynamics.alpha_gen * ((shared - released)[:, None] + own)
-        unsettled = dynamics.alpha_gen * (shared[:, None] + half_mean_square(prior_error, 2))
+        unsettled = self._unsettled(sweep, shared)
         discriminative = torch.zeros_like(generative)
 
         picked = movement_clamps(labels, sweep.logits)

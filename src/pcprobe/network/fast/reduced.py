@@ -23,7 +23,9 @@ REFRESH = 4
 
 def reducible(dynamics: Dynamics) -> bool:
     """Whether the reduced solver has this kind of energy at all. If so, the check still decides."""
-    return dynamics.reduction == "mean" and not (dynamics.noise or dynamics.reconstruct_image)
+    if dynamics.alpha_disc and (dynamics.noise or dynamics.samples > 1):
+        return False
+    return dynamics.reduction == "mean" and not dynamics.reconstruct_image
 
 
 @cache
@@ -79,7 +81,7 @@ class Reduced:
     def up_gram(self) -> Tensor:
         return product(self.up.weight, self.up.weight.T)
 
-    def sweep(self, images: Tensor, momentum: float = 0.0) -> Sweep:
+    def sweep(self, images: Tensor, momentum: float = 0.0, generative: bool = True) -> Sweep:
         slow = [images]
         for level in range(self.network.depth):
             slow.append(block(slow[-1], *self.network.block(level), momentum))
@@ -88,9 +90,23 @@ class Reduced:
             features = slow[-1].flatten(1)
             activation = product(features, self.up.weight.T, self.up.bias)
             hidden = F.gelu(activation)
-            errors = [conv.error(slow[level], slow[level + 1]) for level, conv in enumerate(self.convs)]
-            errors.append(features - product(hidden, self.down.weight.T, self.down.bias))
+            errors = []
+            if generative:
+                errors = [conv.error(slow[level], slow[level + 1]) for level, conv in enumerate(self.convs)]
+                errors.append(features - product(hidden, self.down.weight.T, self.down.bias))
             return Sweep(slow, features, activation, hidden, self.readout(hidden), errors)
+
+    def subtract_predicted(self, errors: list[Tensor], shifts: list[Tensor], shift: Tensor) -> None:
+        """Take from each slow layer's error what the δ of the layer above adds to its prediction."""
+        for level, moved in enumerate(shifts[1:]):
+            errors[level] -= self.convs[level].linear(moved.view(-1, *self.network.shapes[level + 1]))
+        errors[-1] -= product(shift, self.down.weight.T)
+
+    def displace(self, errors: list[Tensor], shifts: list[Tensor], shift: Tensor) -> None:
+        """Turn the slow layers' errors at h into those at h + δ."""
+        for error, moved in zip(errors, shifts, strict=False):
+            error += moved
+        self.subtract_predicted(errors, shifts, shift)
 
     def slow_shifts(self, sweep: Sweep) -> list[Tensor]:
         """δ of each slow layer under its starting generative force, shaped as `sweep.errors`."""
@@ -116,7 +132,10 @@ class Reduced:
         force = (self.prior_error(sweep, clamps) / self.width - pull[:, None]) * self.dynamics.alpha_gen
         if self.dynamics.alpha_disc:
             return self._settle_both_ways(sweep, clamps, force)
-        shift = self._settle_quadratic(force)
+        return self.shifted(sweep, self._settle_quadratic(force))
+
+    def shifted(self, sweep: Sweep, shift: Tensor) -> Settled:
+        """The state of standard PC, in which nothing moves V3's input."""
         return Settled(shift, shift.new_zeros(()).expand_as(shift), sweep.activation[:, None])
 
     def _settle_quadratic(self, force: Tensor) -> Tensor:

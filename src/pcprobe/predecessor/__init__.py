@@ -1,0 +1,1 @@
+"""The predecessor paper's six conditions."""
