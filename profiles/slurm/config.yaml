@@ -10,11 +10,13 @@ default-resources:
   # slurm_partition: NAME
   # slurm_account: NAME
 # Megabytes and minutes, for the paper's network on the fast solver; `pcprobe estimate` gives yours.
-# Both rules ask for one GPU if the study has `device: cuda`.
+# These rules ask for one GPU if the study has `device: cuda`.
 set-resources:
   train:
     mem_mb: 3000
     runtime: 60
-  evaluate:
+  evaluate: &evaluation
     mem_mb: 2000
     runtime: 20
+  evaluate_series: *evaluation
+  dissect: *evaluation

@@ -19,6 +19,7 @@ from pcprobe.network.backbone import from_tensors
 from pcprobe.network.inputs import as_input
 from pcprobe.predecessor.decomposition import decomposition, layer_shares, matched_auroc2
 from pcprobe.predecessor.dissection import dissect
+from pcprobe.predecessor.measures import output_term, settling
 from pcprobe.predecessor.readouts import read_series
 from pcprobe.predecessor.series import reading
 from pcprobe.study.loading import from_config
@@ -92,6 +93,30 @@ def test_the_dissection_follows_the_plain_loop(case):
     assert layer_shares(table)["margin"].sum() == pytest.approx(
         (lowest[:, 1] - lowest[:, 0]).mean().item(), rel=1e-3
     )
+
+
+def test_the_energies_on_the_scale_of_the_papers_script():
+    constant = output_term(pd.DataFrame(columns=[f"logit_{k}" for k in range(10)]))
+    assert constant == pytest.approx(F.cross_entropy(torch.eye(10), torch.arange(10)).item())
+    layers = {"movement": (1, 3), "gradient": (5, 2), "squared_shift": (4, 9), "squared_size": (16, 900)}
+    columns = {f"{name}_{n}": each for name, values in layers.items() for n, each in enumerate(values, 1)}
+    table = pd.DataFrame(
+        columns | {"network": ["untrained on noise"] * 8, "energy_before": 2, "energy_after": 1.5}
+    )
+    (row,) = settling(table, 3)
+    expected = {
+        "script_energy_before": 40,
+        "script_energy_after": 36,
+        "script_energy_drop": 0.1,
+        "energy_drop": 0.25,
+    }
+    expected |= {
+        "relative_movement_most": 0.5,
+        "relative_movement_least": 0.1,
+        "gradient_least": 2,
+        "movement_most": 3,
+    }
+    assert {key: row[key] for key in expected} == pytest.approx(expected)
 
 
 @given(st.integers(0, 10_000))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pcprobe.errors import InputError
-from pcprobe.predecessor.predictions import predictions
+from pcprobe.predecessor.predictions import predictions, premises
 from pcprobe.predecessor.study import PUBLISHED
 from pcprobe.study.loading import folder_of, from_config
 from pcprobe.study.report_graph import published
@@ -60,6 +60,30 @@ def test_the_papers_figures_support_it_and_each_prediction_can_be_refuted(change
 def test_scattered_seeds_and_undefined_scores_support_nothing():
     assert set(verdicts({}, spread=0.2).values()) == {"inconclusive"}
     assert verdicts({"c3": np.nan})["P4"] == "not measured"
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "column", "value", "topic"),
+    [
+        ("readings", "c3 without cross-entropy", "delta", -0.1, "P4 with C1's energy"),
+        ("readings", "c4", "softmax_auroc2", 0.7, "Control"),
+        ("settling", "trained", "relative_movement_most", 0.1, "A3"),
+        ("decomposition", "c1", "top_error_ratio", 0.9, "A5"),
+        ("decomposition", "c1", "r_squared", 0.3, "Decomposition"),
+        ("decomposition", "c1", "residual_auroc2_matched", 0.6, "Residual"),
+    ],
+)
+def test_each_premise_is_refuted_by_its_own_measure_alone(table, row, column, value, topic):
+    holding = {"delta": 0.0, "softmax_auroc2": 0.8, "relative_movement_most": 0.01}
+    holding |= {"top_error_ratio": 0.1, "r_squared": 0.9, "residual_auroc2_matched": 0.5}
+    names = ("c1", "c3", "c3 without cross-entropy", "c4", "trained", "untrained")
+    rows = pd.DataFrame(
+        [{"reading": n, "network": n, "seed": seed} | holding for n in names for seed in range(3)]
+    )
+    tables = {name: rows.copy() for name in ("readings", "settling", "decomposition")}
+    tables[table].loc[rows["reading"] == row, column] = value
+    found = {claim["topic"]: claim["verdict"] for claim in premises(tables, PAPER.rules.plain())}
+    assert found.pop(topic) == "refuted" and list(found.values()) == ["supported"] * 5
 
 
 def test_only_the_papers_protocol_is_judged_against_it():

@@ -42,7 +42,16 @@ def test_from_nothing_to_a_bundle_and_back(project):
     readings = pd.read_parquet(reports / "tables/readings.parquet").set_index(["reading", "seed"])
     assert readings.loc["c3", "softmax_auroc2"].equals(readings.loc["c4 epoch 2", "softmax_auroc2"])
     absent = pd.read_parquet(reports / "tables/comparison.parquet").query("ours.isna()")
-    assert absent["label"].str.match("Epoch (5|10|15|20|25) ").all()
+    assert absent["label"].str.match("Epoch (5|10|15|20|25) |.* at epoch 10").all()
+    control = (
+        "evaluate",
+        results / "runs/c4/seed-42/checkpoint.safetensors",
+        "--study",
+        "six",
+        "--out",
+        "t.parquet",
+    )
+    assert "dynamics.steps is 0, not 13" in project.pcprobe(*control, "--condition", "c1", fails=True)
 
     said = project.pcprobe("rerun", "--seed", 43, "--condition", "C5", "--reason", "a <test>")
     assert "Δ of runs/c5/seed-43" in said and "P5" in said

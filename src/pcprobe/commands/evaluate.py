@@ -26,6 +26,6 @@ def command(
     table = standalone.evaluate(chosen, condition.lower(), checkpoint, alpha_gen, images, out)
     found = scores(read_out(table))
     print(f"{out}: {len(table):,} images by the {table['solver'][0]} solver")
-    for readout in ("softmax", "probe"):
+    for readout, confidence in (("softmax", "largest probability"), ("probe", "energy margin")):
         area = f"{found[f'{readout}_auroc2']:.4f}".replace("nan", "undefined (all right or all wrong)")
-        print(f"{readout:8}accuracy {found[f'{readout}_accuracy']:.4f}, AUROC2 {area}")
+        print(f"{readout:8}accuracy {found[f'{readout}_accuracy']:.4f}, AUROC2 {area} by the {confidence}")

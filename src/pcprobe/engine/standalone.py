@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pcprobe.artefacts import superseded
-from pcprobe.artefacts.files import arrays_digest, file_digest, locked, write_atomically
+from pcprobe.artefacts.files import arrays_digest, differences, file_digest, locked, write_atomically
 from pcprobe.artefacts.formats import embedded, encode
 from pcprobe.artefacts.job import Folder, Job, Work
 from pcprobe.data.sources import load_split
@@ -63,30 +63,39 @@ def train(
     return receipt
 
 
+def _require_trained_as(
+    study: NetworkStudy, condition: str, checkpoint: Path, trained: dict[str, Any]
+) -> None:
+    """α_gen, the optimiser's schedule and the solver may differ from the study's."""
+
+    def defining(settings: dict[str, Any]) -> dict[str, Any]:
+        found = {key: settings.get(key) for key in ("readout", "scaling", "network", "decoder")}
+        return found | {"dynamics": settings["dynamics"] | {"alpha_gen": None}}
+
+    if changes := list(differences(defining(trained), defining(study.run_settings(condition, 0).plain()))):
+        told = "; ".join(f"its {key} is {found}, not {wanted}" for key, found, wanted in changes[:3])
+        raise InputError(
+            f"{checkpoint} was not trained as {condition} of study {study.name}: {told}. "
+            "Give the --condition, --study and --config that it was trained with"
+        )
+    if "decoder" in trained and "max_steps" in trained:
+        raise InputError(
+            f"{checkpoint} was trained with --steps, so its decoder, which comes last, may be untrained"
+        )
+
+
 def evaluate(
     study: NetworkStudy, condition: str, checkpoint: Path, alpha: float | None, images: int | None, out: Path
 ) -> Any:
     """Returns the table. A checkpoint of ours says how it was trained, and is held to that."""
     if out.suffix.lower() != ".parquet" or (out.exists() and out.samefile(checkpoint)):
         raise InputError(f"--out must name a .parquet file other than the checkpoint, not {out}")
-    expected, trained = (
-        study.condition(condition),
-        (embedded(checkpoint, ".safetensors") or {}).get("settings"),
-    )
-    if not expected.trains_generator:
+    if not study.condition(condition).trains_generator:
         raise InputError(f"condition {condition} trains no generator, so it has no probe")
-    if trained:
-        if (trained["scaling"], trained["readout"]) != (expected.scaling, expected.readout):
-            raise InputError(
-                f"{checkpoint} was not trained as {condition}: "
-                f"its readout is {trained['readout']} and its scaling {trained['scaling']}"
-            )
-        if trained["network"] != (expected.network or study.network).plain():
-            raise InputError(
-                f"{checkpoint} has another network than study {study.name}; give its own --study"
-            )
+    if trained := (embedded(checkpoint, ".safetensors") or {}).get("settings", {}):
+        _require_trained_as(study, condition, checkpoint, trained)
         alpha = trained["dynamics"]["alpha_gen"] if alpha is None else alpha
-    settings = _settings(study.probe_settings, condition, images, alpha)
+    settings = _settings(study.probe_settings, condition, images, alpha, trained.get("seed", 0))
     job = Job("evaluate", {}, {}, settings, study.compute)
     split = load_split(study.data, study.data_dir, train=False)
     work = Work(str(checkpoint), settings, {"checkpoint": checkpoint}, job.options)

@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 from pcprobe.confidence import baselines
 from pcprobe.inference.readouts import auroc2_or_nan, by_class
 from pcprobe.predecessor.decomposition import decomposition, layer_shares
+from pcprobe.predecessor.predictions import TRAINED_BY_PC
 
 Row = dict[str, Any]
 
@@ -34,12 +35,12 @@ def _scores(readouts: pd.DataFrame, softmax: str) -> Row:
     }
 
 
-def _output_term(readouts: pd.DataFrame) -> float:
+def output_term(readouts: pd.DataFrame) -> float:
     """The cross-entropy of a one-hot clamp with itself: a constant that the paper's energies include."""
     return float(logsumexp(np.eye(by_class(readouts.head(0), "logit").shape[1])[0]) - 1)
 
 
-def _settling(dissection: pd.DataFrame, output_term: float) -> Iterator[Row]:
+def settling(dissection: pd.DataFrame, constant: float) -> Iterator[Row]:
     """`script_energy_*` is as the paper's script prints it: summed over images, with the output term."""
     for network, rows in dissection.groupby("network"):
         row: Row = {"network": network}
@@ -51,11 +52,11 @@ def _settling(dissection: pd.DataFrame, output_term: float) -> Iterator[Row]:
         for when in ("before", "after"):
             row[f"energy_{when}"] = rows[f"energy_{when}"].to_numpy(float).mean()
             if network == "untrained on noise":
-                row[f"script_energy_{when}"] = len(rows) * (row[f"energy_{when}"] + output_term)
+                row[f"script_energy_{when}"] = len(rows) * (row[f"energy_{when}"] + constant)
         drop = row["energy_before"] - row["energy_after"]
         yield row | {
             "energy_drop": drop / row["energy_before"],
-            "script_energy_drop": drop / (row["energy_before"] + output_term),
+            "script_energy_drop": drop / (row["energy_before"] + constant),
         }
 
 
@@ -75,12 +76,13 @@ def measure(design: Mapping[str, Any], read: Callable[[str], pd.DataFrame]) -> d
                     identity | {"reading": reading["reading"]} | decomposition(images)
                 )
         history = read(f"{run['name']}/history").filter(regex=r"^(epoch|.*_loss)$")
-        history = history.assign(script_energy_loss=history["energy_loss"] + _output_term(readouts))
+        if condition in TRAINED_BY_PC:
+            history["script_energy_loss"] = history["energy_loss"] + output_term(readouts)
         rows["losses"] += [identity | row for row in history.to_dict("records")]
         if condition == "c1":
             dissection = read(f"{run['name']}/dissection")
             rows["settling"] += [
-                identity | {"experiment": "C2"} | row for row in _settling(dissection, _output_term(readouts))
+                identity | {"experiment": "C2"} | row for row in settling(dissection, output_term(readouts))
             ]
             rows["layers"] += [identity | row for row in layer_shares(dissection).to_dict("records")]
     tables = {name: pd.DataFrame(each) for name, each in rows.items()}

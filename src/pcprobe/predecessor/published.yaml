@@ -42,7 +42,7 @@ groups:
       - {label: "Most gradient", value: "1.7e-3", of: trained/gradient_most}
       - {label: "Least MSE", value: "4e-8", of: trained/squared_shift_least}
       - {label: "Most MSE", value: "9e-6", of: trained/squared_shift_most}
-      - {label: "Decrease in energy", value: "0.08%", of: trained/script_energy_drop}
+      - {label: "Decrease in energy with the output term", value: "0.08%", of: trained/script_energy_drop}
 
   - title: C2 on an untrained network as its script does
     section: "4.3"
@@ -53,9 +53,9 @@ groups:
       - {label: "Most gradient", value: "1.7e-3", of: untrained on noise/gradient_most}
       - {label: "Least MSE", value: "4e-8", of: untrained on noise/squared_shift_least}
       - {label: "Most MSE", value: "9e-6", of: untrained on noise/squared_shift_most}
-      - {label: "Decrease in energy", value: "0.08%", of: untrained on noise/script_energy_drop}
-      - {label: "Energy before", value: "25.09", of: untrained on noise/script_energy_before}
-      - {label: "Energy after", value: "25.07", of: untrained on noise/script_energy_after}
+      - {label: "Decrease in energy with the output term", value: "0.08%", of: untrained on noise/script_energy_drop}
+      - {label: "Energy before, over 8 images with the output term", value: "25.09", of: untrained on noise/script_energy_before}
+      - {label: "Energy after, over 8 images with the output term", value: "25.07", of: untrained on noise/script_energy_after}
 
   - title: C3
     section: "4.4"
@@ -109,6 +109,7 @@ groups:
       - {label: "σ = 1 probe accuracy", value: "10.16%", of: c5 sigma 1/probe_accuracy, limit: 0.015}
       - {label: "σ = 1 probe AUROC₂", value: "0.5093", of: c5 sigma 1/probe_auroc2, limit: 0.015}
       - {label: "σ = 1 Δ", value: "-0.3197", of: c5 sigma 1/delta}
+      - {label: "Probe AUROC₂ minus C1's at epoch 10", value: "+0.0044", of: c5/probe_auroc2, minus: c1 epoch 10/probe_auroc2}
 
   - title: C6
     section: "4.7"
