@@ -57,7 +57,7 @@ def defaults() -> None:
 def converge(
     sampler: str = "hmc",
     depth: int = 4,
-    draws: int = 6000,
+    draws: int = 8000,
     jobs: int = 2,
     seed: int = 0,
     rho: float = Settings().rho,

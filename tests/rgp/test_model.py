@@ -21,6 +21,7 @@ from pcprobe.rgp.hmc import HamiltonianChain
 from pcprobe.rgp.leapfrog import force, integrate
 from pcprobe.rgp.model import Model, draw_innovations, draw_prior, log_prior, slab_probability, unpack
 from pcprobe.rgp.output import Regression, basis
+from pcprobe.rgp.start import initial_draw
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -142,19 +143,36 @@ def test_the_force_is_the_gradient_and_trajectories_reverse(model):
     def density(theta):
         return chain.log_density(theta, Regression(project(model, theta, x, e), y, 0.5))
 
-    exact = (
-        np.array([density(draw.theta + d) - density(draw.theta - d) for d in 1e-5 * np.eye(model.dimension)])
-        / 2e-5
-    )
-    np.testing.assert_allclose(force(draw.theta, chain.problem()), exact, rtol=0.02, atol=0.02)
+    problem = chain.problem(x[0])
+
+    def unanchored(position):
+        return force(position, problem, True)[1]
+
+    gradient, position = force(draw.theta, problem, False)
+    np.testing.assert_allclose(unanchored(position), draw.theta, atol=1e-12)
+    at_anchor = np.squeeze(Network(model, draw.theta).forward(x[:1])[0])
+    np.testing.assert_allclose(unpack(position, model.sizes).bias, at_anchor, atol=0.01)
+    pairs = [(unanchored(position + d), unanchored(position - d)) for d in 1e-5 * np.eye(model.dimension)]
+    assert np.linalg.det([(a - b) / 2e-5 for a, b in pairs]) == pytest.approx(1, abs=1e-5)
+    exact = [(density(a) - density(b)) / 2e-5 for a, b in pairs]
+    np.testing.assert_allclose(gradient, exact, rtol=0.02, atol=0.02)
 
     theta, momentum, step = (
         draw.theta.copy(),
         rng.standard_normal(model.dimension),
         np.full(model.dimension, 0.003),
     )
-    assert integrate(theta, momentum, step, 20, chain.problem())
+    assert integrate(theta, momentum, step, 20, problem)
     assert not np.allclose(theta, draw.theta)
-    assert integrate(theta, -momentum, step, 20, chain.problem())
+    assert integrate(theta, -momentum, step, 20, problem)
     np.testing.assert_allclose(theta, draw.theta, atol=1e-9)
-    assert not integrate(theta, momentum * np.nan, step, 20, chain.problem())
+    assert not integrate(theta, momentum * np.nan, step, 20, problem)
+
+
+@pytest.mark.parametrize("per_unit", [False, True])
+def test_no_layer_of_a_starting_network_amplifies(per_unit):
+    model, rng = Model(2, depth=6, per_unit=per_unit), np.random.default_rng(0)
+    x = rng.standard_normal((30, 2))
+    for _ in range(5):
+        inputs = Network(model, initial_draw(model, x, x[:, :1], rng).theta).forward(x)[0]
+        assert np.std(inputs, axis=1).mean(axis=1).max() < 1 + 1e-9

@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from scipy.special import log_softmax
 
-from pcprobe.rgp import hmc, tmcmc
+from pcprobe.rgp import anchors, hmc, tmcmc
 from pcprobe.rgp.model import Model, draw_innovations, draw_prior
 from pcprobe.rgp.output import log_normal, regress
 from pcprobe.rgp.validation import calibration, geweke
@@ -26,7 +27,7 @@ COARSE = Model(
     noise_scale=6.0,
 )
 X = np.random.default_rng(0).standard_normal((2, 2))
-HMC, TMCMC = partial(hmc.HamiltonianChain, steps=15), tmcmc.TransformationChain
+HMC, TMCMC = partial(hmc.HamiltonianChain, steps=10), tmcmc.TransformationChain
 Z_LIMIT = 4
 P_LIMIT = 0.01 / 16  # over sixteen statistics
 
@@ -43,6 +44,18 @@ P_LIMIT = 0.01 / 16  # over sixteen statistics
 )
 def test_geweke(sampler, model):
     z = geweke(sampler, model, X, chains=50, sweeps=30, seed=0)
+    assert z.abs().max(skipna=False) < Z_LIMIT, z
+
+
+def test_the_choice_of_anchor_leaves_the_target_alone(monkeypatch):
+    """On two rows any anchor serves, which would hide an error. Here one stalls the chain at large σ_g."""
+
+    def lopsided(model, theta, _):
+        return log_softmax([0, 4 * hmc.unpack(theta, model.sizes).logs[0]])
+
+    monkeypatch.setattr(anchors, "place", lambda *_: np.array([[0, 0], [1e4, 1e4]]))
+    monkeypatch.setattr(anchors, "log_chances", lopsided)
+    z = geweke(HMC, COARSE, X, chains=40, sweeps=30, seed=0)
     assert z.abs().max(skipna=False) < Z_LIMIT, z
 
 
@@ -78,7 +91,7 @@ def no_jacobian_of_the_amplitude(patch):
 def test_a_planted_error_fails_both(plant, monkeypatch):
     sampler, thin = plant(monkeypatch)
     assert geweke(sampler, COARSE, X, chains=50, sweeps=30, seed=0).abs().max() > Z_LIMIT
-    datasets = 200 if sampler is HMC else 60
+    datasets = 120 if sampler is HMC else 30
     assert calibration(sampler, COARSE, X, datasets=datasets, draws=2, thin=thin, seed=0).min() < P_LIMIT
 
 

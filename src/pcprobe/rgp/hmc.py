@@ -1,4 +1,4 @@
-"""The default sampler: Hamiltonian Monte Carlo on whitened parameters, with (α, ξ) integrated out.
+"""The default sampler: Hamiltonian Monte Carlo on whitened parameters, with (α, ξ) and L marginalised.
 
 A sweep moves all of θ along one trajectory, draws L from its exact conditional, redraws (α, ξ), refreshes
 some innovations and draws σ².
@@ -10,6 +10,7 @@ Metropolis ratio.
 
 import numpy as np
 
+from pcprobe.rgp import anchors
 from pcprobe.rgp.chain import Chain
 from pcprobe.rgp.hidden import project
 from pcprobe.rgp.leapfrog import Problem, force, integrate
@@ -30,6 +31,7 @@ from pcprobe.rgp.output import Regression, draw_noise, evaluate
 ACCEPTANCE = 0.65
 STEP_SPREAD = 0.5  # standard deviation of the log step size
 PROBES = 4
+NUDGE = 0.01  # the size of a probe, in standard deviations
 POWER = 0.4  # step ∝ curvature^-POWER; short of ½, because the curvature does not hold still
 
 
@@ -53,34 +55,52 @@ class HamiltonianChain(Chain):
         self.curvature = self.floor.copy()
         self.tuned = 0
         self.z = project(model, self.draw.theta, x, self.innovations)
+        self._place_anchors(np.ones(model.inputs))
+        self.biases = np.zeros(model.dimension)  # marks them within θ
+        marks = unpack(self.biases, model.sizes)
+        marks.bias[:] = marks.bias_out[:] = 1
 
     def sweep(self, *, tune: bool = False) -> None:
         draw, rng = self.draw, self.rng
         regression = self._move_theta(tune)
-        terms = TERMS[np.argmax(regression.log_evidence + LOG_TERMS_PRIOR + rng.gumbel(size=len(TERMS)))]
+        terms = TERMS[self._choose(regression.log_evidence + LOG_TERMS_PRIOR)]
         draw.coefficients = regression.draw(terms, rng)
         self._refresh_innovations()
         draw.noise = draw_noise(self.model, self.y - evaluate(self.z, draw.coefficients), rng)
 
-    def problem(self) -> Problem:
+    def problem(self, anchor: Array) -> Problem:
+        layers, rows, width = self.innovations.shape
+        innovations = np.zeros((layers, width, rows + 1))
+        innovations[..., :rows] = self.innovations.transpose(0, 2, 1)
         return Problem(
             self.model.sizes,
             tabulate(self.model),
             float(self.model.spike_variance),
             float(self.model.slope_scale),
-            np.ascontiguousarray(self.x.T),
+            np.ascontiguousarray(np.vstack([self.x, anchor]).T),
             self.y.T.flatten(),
-            np.ascontiguousarray(self.innovations.transpose(0, 2, 1)),
+            innovations,
             self.draw.noise,
-            self.draw.terms,
+            np.zeros(self.model.dimension),
         )
 
     def log_density(self, theta: Array, regression: Regression) -> float:
-        return log_prior(self.model, theta) + regression.log_evidence[self.draw.terms - 1]
+        return log_prior(self.model, theta) + np.logaddexp.reduce(regression.log_evidence + LOG_TERMS_PRIOR)
+
+    def _choose(self, log_odds: Array) -> int:
+        return int(np.argmax(log_odds + self.rng.gumbel(size=len(log_odds))))
+
+    def _place_anchors(self, direction: Array) -> None:
+        self.anchors = anchors.place(self.x, direction)
+        self.log_chances = anchors.log_chances(self.model, self.draw.theta, self.anchors)
 
     def _move_theta(self, tune: bool) -> Regression:
-        draw, rng, problem = self.draw, self.rng, self.problem()
-        probes = rng.standard_normal((PROBES, self.y.size))
+        draw, rng = self.draw, self.rng
+        if tune:
+            self._place_anchors(unpack(draw.theta, self.model.sizes).w_in[0])
+        anchor = self._choose(self.log_chances)
+        problem = self.problem(self.anchors[anchor])
+        probes = [self._probe(problem) for _ in range(PROBES)]
         information = _information(draw.theta, problem, probes)
         if tune:
             self._tune_curvature(information)
@@ -96,11 +116,17 @@ class HamiltonianChain(Chain):
             proposed = Regression(z, self.y, draw.noise)
             offset += (self._log_stiffness(_information(theta, problem, probes)) - stiffness) / STEP_SPREAD
             after = self.log_density(theta, proposed) - 0.5 * (momentum @ momentum + offset**2)
-            if accepted := bool(self.accepts(after - before)):
-                draw.theta, self.z, current = theta, z, proposed
+            log_chances = anchors.log_chances(self.model, theta, self.anchors)
+            if accepted := bool(self.accepts(after - before + (log_chances - self.log_chances)[anchor])):
+                draw.theta, self.z, self.log_chances, current = theta, z, log_chances, proposed
         if tune:
             self.step_size *= np.exp((accepted - ACCEPTANCE) / np.sqrt(self.tuned + 3))
         return current
+
+    def _probe(self, problem: Problem) -> Problem:
+        """Nudge y, and the prior mean of the biases: once anchored, they act on the rest of θ as data do."""
+        y = self.rng.normal(problem.y, NUDGE * np.sqrt(problem.noise))
+        return problem._replace(y=y, tilt=NUDGE * self.biases * self.rng.standard_normal(len(self.biases)))
 
     def _log_stiffness(self, information: Array) -> float:
         """The log of a rough estimate of the highest frequency of the scaled dynamics."""
@@ -125,9 +151,7 @@ class HamiltonianChain(Chain):
         self.innovations[:, rows[moved]], self.z[rows[moved]] = fresh[:, moved], z[moved]
 
 
-def _information(theta: Array, problem: Problem, probes: Array) -> Array:
-    """The diagonal of the Fisher information, from how the force answers small changes of y."""
-    nudge = 0.01
-    centre = force(theta, problem)
-    targets = problem.y + nudge * np.sqrt(problem.noise) * probes
-    return np.mean([(force(theta, problem._replace(y=y)) - centre) ** 2 for y in targets], axis=0) / nudge**2
+def _information(theta: Array, problem: Problem, probes: list[Problem]) -> Array:
+    """The diagonal of the Fisher information, from how the force answers the probes."""
+    forces = np.array([force(theta, each, False)[0] for each in (problem, *probes)])
+    return ((forces[1:] - forces[0]) ** 2).mean(axis=0) / NUDGE**2

@@ -2,6 +2,10 @@
 
 A leapfrog step is reversible and preserves volume under any force that depends on position alone, and `hmc`
 accepts by the exact density. So interpolation error can cost speed, but cannot change the target.
+
+Trajectories run in anchored coordinates: each bias is replaced by its unit's z at one input, the anchor. A
+change to an early layer then leaves the later ones where they were, instead of shifting them by the network's
+gain. The map adds to each bias a function of the layers below, so it too preserves volume exactly.
 """
 
 from typing import NamedTuple
@@ -9,13 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pcprobe.rgp import model as priors
+from pcprobe.rgp.evidence import evidence_back
 from pcprobe.rgp.mesh import Ladders, activate, activate_back, climb, compiled, cubics, cubics_back, locate
 from pcprobe.rgp.model import Array, Sizes, count_sparse, unpack
-from pcprobe.rgp.output import DECAY, RISE, STRETCH, basis
+
+Flag = bool | np.bool_
 
 
 class Problem(NamedTuple):
-    """What stays fixed along a trajectory. Rows are the last axis of every array."""
+    """What stays fixed along a trajectory. Rows are the last axis of every array.
+
+    The anchor is the last row of x and of the innovations, and has no y.
+    """
 
     sizes: Sizes
     ladders: Ladders
@@ -25,15 +34,20 @@ class Problem(NamedTuple):
     y: Array  # (outputs × rows,)
     innovations: Array  # (layers, width, rows)
     noise: float
-    terms: int
+    tilt: Array  # adds tilt·θ to the log prior; zero, except to probe the curvature
 
 
 @compiled
-def _affine(w: Array, bias: Array, below: Array) -> Array:
+def _affine(w: Array, below: Array, bias: Array, at_anchor: Array, anchored: Flag) -> Array:
+    """z, from its values at the anchor if `anchored` and otherwise from the biases. Fills in the other."""
     product = np.dot(w, below)
     z = np.empty((len(bias), below.shape[1]))
     for j in range(len(bias)):
         row = product[j % len(w)]
+        if anchored:
+            bias[j] = at_anchor[j] - row[-1]
+        else:
+            at_anchor[j] = bias[j] + row[-1]
         for i in range(len(row)):
             z[j, i] = row[i] + bias[j]
     return z
@@ -41,54 +55,20 @@ def _affine(w: Array, bias: Array, below: Array) -> Array:
 
 @compiled
 def _affine_back(w: Array, below: Array, dz: Array, dw: Array, dbias: Array) -> Array:
-    """Fill the gradients of w and the bias, and return that of the layer below."""
+    """Add to the gradients of w and of z at the anchor, and return that of the layer below.
+
+    `dbias` must already hold the prior's part, which reaches w and the layer below through the anchor.
+    """
     product = np.zeros((len(w), dz.shape[1]))
     for j in range(len(dbias)):
-        row, total = product[j % len(w)], 0.0
+        row, total = product[j % len(w)], dbias[j]
         for i in range(len(row)):
             row[i] += dz[j, i]
             total += dz[j, i]
         dbias[j] = total
-    np.dot(product, below.T, dw)
+        row[-1] -= total
+    dw += np.dot(product, below.T)
     return np.dot(w.T, product)
-
-
-@compiled
-def _invert(a: Array) -> None:
-    """Invert a positive definite matrix in place. Unlike LAPACK's wrappers, this never raises."""
-    for k in range(len(a)):
-        pivot = 1 / a[k, k]
-        a[k, k] = 1.0
-        for j in range(len(a)):
-            a[k, j] *= pivot
-        for i in range(len(a)):
-            if i != k:
-                factor, a[i, k] = a[i, k], 0.0
-                for j in range(len(a)):
-                    a[i, j] -= factor * a[k, j]
-
-
-@compiled
-def _evidence_back(z: Array, y: Array, noise: float, terms: int) -> Array:
-    """The gradient of log p(y | z, σ², L) in z."""
-    psi = basis(z, terms)
-    inverse = np.dot(psi, psi.T)
-    for k in range(terms + 2):
-        inverse[k, k] += noise
-    _invert(inverse)
-    leverage = np.dot(inverse, psi)
-    mean = np.dot(leverage, y)
-    fitted = np.dot(mean, psi)
-    dz = np.empty(len(z))
-    for i in range(len(z)):
-        fitted[i] = (y[i] - fitted[i]) / noise
-        dz[i] = fitted[i] * mean[1] - leverage[1, i]
-    for k in range(terms):
-        lower = STRETCH * k * RISE[k - 1]
-        for i in range(len(z)):
-            slope = lower * psi[k + 1, i] - 2 * DECAY * z[i] * psi[k + 2, i]
-            dz[i] += (fitted[i] * mean[k + 2] - leverage[k + 2, i]) * slope
-    return dz
 
 
 @compiled
@@ -109,11 +89,14 @@ def _add_prior(theta: Array, sparse: int, spike: float, gradient: Array) -> None
 
 
 @compiled
-def force(theta: Array, problem: Problem) -> Array:
-    """The gradient in θ of log p(θ) + log p(y | θ, e, σ², L), to within interpolation error."""
+def force(point: Array, problem: Problem, anchored: Flag) -> tuple[Array, Array]:
+    """The gradient of log p(θ) + log p(y | θ, e, σ²) in anchored coordinates, to within interpolation error.
+
+    `point` is in those coordinates if `anchored`, and otherwise is θ. Its other form is returned second.
+    """
     s, mesh = problem.sizes, problem.ladders.mesh
-    gradient = np.zeros(len(theta))
-    p, d = unpack(theta, s), unpack(gradient, s)
+    theta, position, gradient = point.copy(), point.copy(), problem.tilt.copy()
+    p, a, d = unpack(theta, s), unpack(position, s), unpack(gradient, s)
     amplitude, gain = np.exp(0.5 * p.logs[0]), p.beta[2] * problem.slope_scale
     root, root_slope = climb(problem.ladders.layer_roots, p.logs[1], priors.LOG_R1_MEAN, priors.LOG_R1_SD)
     phi, phi_slope = climb(problem.ladders.features, p.logs[2], priors.LOG_R2_MEAN, priors.LOG_R2_SD)
@@ -126,7 +109,7 @@ def force(theta: Array, problem: Problem) -> Array:
     zs = []
     for t in range(s.layers):
         w, below = (p.w_hidden[t - 1], hs[t - 1]) if t else (p.w_in, problem.x)
-        z, h = _affine(w, p.bias[t], below).ravel(), hs[t].ravel()
+        z, h = _affine(w, below, p.bias[t], a.bias[t], anchored).ravel(), hs[t].ravel()
         locate(z, mesh, cells[t], offsets[t])
         activate(cells[t], offsets[t], e[t], cubics(curves[t]), spread, h, slopes[t])
         level = p.beta[0] + p.beta[1] * t / (s.layers - 1)
@@ -134,8 +117,9 @@ def force(theta: Array, problem: Problem) -> Array:
             h[i] += level + gain * z[i]
         zs.append(z)
 
-    top = _affine(p.w_out, p.bias_out, hs[-1])
-    dtop = _evidence_back(top.ravel(), problem.y, problem.noise, problem.terms).reshape(top.shape)
+    top = _affine(p.w_out, hs[-1], p.bias_out, a.bias_out, anchored)
+    dtop = evidence_back(top, problem.y, problem.noise)
+    _add_prior(theta, count_sparse(s), problem.spike_variance, gradient)
     above = _affine_back(p.w_out, hs[-1], dtop, d.w_out, d.bias_out)
     dcurves, dspread = np.zeros_like(curves), np.zeros_like(spread)
     for t in range(s.layers - 1, -1, -1):
@@ -154,14 +138,13 @@ def force(theta: Array, problem: Problem) -> Array:
         above = _affine_back(w, below, above, d.w_hidden[t - 1] if t else d.w_in, d.bias[t])
 
     dmixed = np.dot(dcurves, phi[:-1].T)
-    np.dot(root.T, dmixed, d.table)
-    d.logs[0] = 0.5 * (_inner(dmixed, mixed) + _inner(dspread, spread))
-    d.logs[1] = amplitude * _inner(dmixed, np.dot(root_slope, p.table))
-    d.logs[2] = _inner(dcurves, np.dot(mixed, phi_slope[:-1])) + amplitude * _inner(
+    d.table[:] += np.dot(root.T, dmixed)
+    d.logs[0] += 0.5 * (_inner(dmixed, mixed) + _inner(dspread, spread))
+    d.logs[1] += amplitude * _inner(dmixed, np.dot(root_slope, p.table))
+    d.logs[2] += _inner(dcurves, np.dot(mixed, phi_slope[:-1])) + amplitude * _inner(
         dspread, cubics(phi_slope[-1])
     )
-    _add_prior(theta, count_sparse(s), problem.spike_variance, gradient)
-    return gradient
+    return gradient, theta if anchored else position
 
 
 @compiled
@@ -171,14 +154,16 @@ def integrate(theta: Array, momentum: Array, step: Array, steps: int, problem: P
     Divergence is judged at the half steps, which the reversed trajectory shares.
     """
     ceiling = 500.0 + 2 * (len(theta) + len(problem.y))
-    for k in range(steps + 1):
-        gradient = force(theta, problem)
-        kick = 1.0 if 0 < k < steps else 0.5
+    # A literal flag would compile `force` once more for each value.
+    gradient, position = force(theta, problem, np.bool_(False))
+    for _ in range(steps):
         for i in range(len(theta)):
-            momentum[i] += kick * step[i] * gradient[i]
-        if k < steps:
-            if not np.dot(momentum, momentum) < ceiling:
-                return False
-            for i in range(len(theta)):
-                theta[i] += step[i] * momentum[i]
+            momentum[i] += 0.5 * step[i] * gradient[i]
+            position[i] += step[i] * momentum[i]
+        if not np.dot(momentum, momentum) < ceiling:
+            return False
+        gradient, moved = force(position, problem, np.bool_(True))
+        for i in range(len(theta)):
+            momentum[i] += 0.5 * step[i] * gradient[i]
+            theta[i] = moved[i]
     return True

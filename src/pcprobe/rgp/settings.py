@@ -32,7 +32,7 @@ class Settings(BaseModel):
     n_warmup: int = Field(default=300, ge=0)
     n_draws: int = Field(default=1000, ge=4, le=100_000)
     thin: int = Field(default=1, ge=1)
-    n_steps: int = Field(default=100, ge=1, le=10_000)
+    n_steps: int = Field(default=60, ge=1, le=10_000)
 
     def model(self, inputs: int, outputs: int) -> Model:
         return Model(

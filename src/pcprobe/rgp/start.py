@@ -50,6 +50,16 @@ def _direction(x: Array, y: Array, rng: np.random.Generator) -> Array:
     return max(map(climb, leaders), key=itemgetter(0))[1]
 
 
+def _limit_gain(network: Network, x: Array) -> Array:
+    """Shrink the weights until no layer's z has a variance above one. Returns the top layer."""
+    h = x
+    for layer in range(network.model.depth + 1):
+        spread = network.preactivation(layer, h).std(axis=0).mean()
+        network.weights(layer)[:] /= max(spread, 1.0)
+        h = network.moments(layer, network.preactivation(layer, h))[0]
+    return h
+
+
 def initial_draw(model: Model, x: Array, y: Array, rng: np.random.Generator) -> Draw:
     theta = draw_prior(model, rng).theta
     p = unpack(theta, model.sizes)
@@ -60,7 +70,7 @@ def initial_draw(model: Model, x: Array, y: Array, rng: np.random.Generator) -> 
     for w in (p.w_hidden, p.w_out):
         w[:] = 0.5 * (w - w.mean(axis=-1, keepdims=True)) + 1 / (model.width * slope)
     network = Network(model, theta)
-    top = network.forward(x)[1][-1]
+    top = _limit_gain(network, x)
     p.w_out[:] *= SPREAD / max(network.readout(top).std(axis=0).mean(), 0.5)
     p.bias_out[:] -= network.readout(top).mean(axis=0)
     regression = Regression(network.readout(top), y, NOISE)
