@@ -142,7 +142,7 @@ class HamiltonianChain(Chain):
         self.curvature += (self.floor + pooled - self.curvature) * min(1.0, 3 / self.tuned)
 
     def _refresh_innovations(self) -> None:
-        """Propose e from its prior for a quarter of the rows. It matters little, and is dear to evaluate."""
+        """Propose e from its prior for a quarter of the rows. It seldom matters, and is dear to evaluate."""
         draw, rows = self.draw, self.rng.permutation(len(self.x))[::4]
         fresh = draw_innovations(self.model, len(rows), self.rng)
         z = project(self.model, draw.theta, self.x[rows], fresh)
