@@ -26,6 +26,13 @@ def test_a_bundle_stands_alone_and_has_no_checkpoints_or_labels(project, bundle)
     )
 
 
+def test_a_later_version_may_word_a_bundle_otherwise_but_not_change_its_numbers(project, bundle):
+    project.edit("src/pcprobe/page/tables.py", "Table 2. Logits", "Table 2. The logits")
+    assert "tables.md otherwise, so it is checked by hash only" in project.pcprobe("audit", bundle)
+    project.edit("src/pcprobe/inference/statistics.py", "ddof=1", "ddof=0")
+    assert any("h2.json" in failure for failure in project.failures("bundle"))
+
+
 def test_a_damaged_bundle_fails_and_is_not_imported(project, bundle):
     project.edit("bundle/h2.json", '"n": 3', '"n": 4')
     (bundle / "runs/bpc/seed-6/readouts.parquet").unlink()

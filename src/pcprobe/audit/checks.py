@@ -22,6 +22,7 @@ LIMITS = (
     "whoever holds the folder can rebuild all of it, ledger included."
 )
 SELECTION_NODES = ("summarise_sweep", "select_alpha")
+PROSE = (".md", ".html")
 
 
 @dataclass
@@ -133,8 +134,12 @@ def _replayed(check: Check, state: Freshness, jobs: list[Job]) -> Check:
             continue
         done += 1
         report(done, len(jobs))
+        older = folder.bundle and (state.receipt(job) or {}).get("code") != code_hash(job.node)
         for path, cause in replay(job, folder):
-            check.fail(path, cause)
+            if older and path.suffix in PROSE:
+                check.notes.append(f"this version words {path} otherwise, so it is checked by hash only")
+            else:
+                check.fail(path, cause)
     check.notes.append(f"{done} jobs were run again")
     return check
 
