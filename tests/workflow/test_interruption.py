@@ -35,6 +35,11 @@ def wait_for(condition, process):
         time.sleep(0.005)
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores SIGINT, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_kills_at_twenty_random_points(built, project):
     project.forget_results()
     chance, progress = random.Random(0), {}
@@ -42,7 +47,13 @@ def test_kills_at_twenty_random_points(built, project):
         before = written(project)
         with (project.root / "log").open("w") as log:
             process = project.start(
-                "snakemake", "reports/h1.json", "--cores", 1, stdout=log, start_new_session=True
+                "snakemake",
+                "reports/h1.json",
+                "--cores",
+                1,
+                stdout=log,
+                start_new_session=True,
+                preexec_fn=heed_ctrl_c,
             )
         # Start-up is most of so small a study, so the random delay counts from the first write to a run.
         wait_for(lambda before=before: (written(project) or set()) - before, process)
