@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from pcprobe.inference.statistics import describe
 from pcprobe.rgp.model import LOG_TERMS_PRIOR, TERMS
@@ -15,6 +16,7 @@ from pcprobe.rgp.model import LOG_TERMS_PRIOR, TERMS
 Tables = Mapping[str, pd.DataFrame]
 POINTS: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linewidth": 1.2, "elinewidth": 0.8}
 GUIDE: dict[str, Any] = {"color": "0.5", "linestyle": ":", "linewidth": 1}
+DODGE = 2.5  # points between series, so that none hides another
 
 
 def _grid(rows: int, columns: int, **options: Any) -> tuple[Figure, np.ndarray]:
@@ -22,22 +24,40 @@ def _grid(rows: int, columns: int, **options: Any) -> tuple[Figure, np.ndarray]:
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def _points(ax: Axes, table: pd.DataFrame, x: str, y: str, **style: Any) -> None:
+def _points(ax: Axes, table: pd.DataFrame, x: str, y: str, shift: float = 0, **style: Any) -> None:
     each = table.groupby([x, "replicate"], sort=False)[y].mean()
     summary = pd.DataFrame({at: describe(v.to_numpy()) for at, v in each.groupby(x, sort=False)}).T
     half = [high - low for low, high in summary.ci95]
-    ax.errorbar(list(summary.index), list(summary["mean"]), np.divide(half, 2), **POINTS | style)
+    bars = ax.errorbar(list(summary.index), list(summary["mean"]), np.divide(half, 2), **POINTS | style)
+    for artist in bars.get_children():
+        artist.set_transform(offset_copy(ax.transData, ax.get_figure(root=True), shift, units="points"))
 
 
-def _series(ax: Axes, table: pd.DataFrame, x: str, y: str, by: str, label: str = "{}", **style: Any) -> None:
-    for value, part in table.groupby(by, sort=False):
-        _points(ax, part, x, y, label=label.format(value), **style)
+def _series(
+    ax: Axes,
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    by: str,
+    label: str = "{}",
+    dodge: float = DODGE,
+    **style: Any,
+) -> None:
+    parts = table.groupby(by, sort=False)
+    for position, (value, part) in enumerate(parts):
+        _points(ax, part, x, y, dodge * (position - (len(parts) - 1) / 2), label=label.format(value), **style)
     if pd.api.types.is_integer_dtype(table[x]):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def _legend(ax: Axes) -> None:
     ax.legend(fontsize="small", frameon=False)
+
+
+def _shared_legend(figure: Figure, ax: Axes) -> None:
+    """For a key that holds in every panel."""
+    handles, labels = ax.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
 
 
 def _depth(tables: Tables) -> Figure:
@@ -53,7 +73,7 @@ def _depth(tables: Tables) -> Figure:
         column[3].set_xlabel("Depth T")
     for ax, label in zip(axes[:, 0], measures.values(), strict=True):
         ax.set_ylabel(label)
-    _legend(axes[0, 0])
+    _shared_legend(figure, axes[0, 0])
     return figure
 
 
@@ -69,9 +89,9 @@ def _terms(tables: Tables) -> Figure:
         ax.plot(TERMS, np.exp(LOG_TERMS_PRIOR), label="prior", **GUIDE)
         ax.set(xlabel="L", ylabel="Posterior probability", xticks=[1, 5, 10, 15, 20])
     _series(by_depth, tables["depth"], "depth", "terms", "problem")
-    by_depth.plot([1, 4, 5], [8, 10, 2], "kx", label="published")
-    by_depth.set(xlabel="Depth T", ylabel="Posterior mean of L")
-    for ax in (by_problem, by_depth, planted):
+    by_depth.plot([1, 4, 5], [8, 10, 2], "kx")
+    by_depth.set(xlabel="Depth T", ylabel="Posterior mean of L", title="× the paper's values")
+    for ax in (by_problem, planted):
         _legend(ax)
     return figure
 
@@ -150,13 +170,15 @@ def _responses(tables: Tables) -> Figure:
 
 def _spectrum(tables: Tables) -> Figure:
     sources = tables["spectrum"].groupby("source", sort=False)
-    figure, (axes,) = _grid(1, len(sources), sharey=True)
+    figure, (axes,) = _grid(1, len(sources))
     for ax, (source, t) in zip(axes, sources, strict=True):
-        _series(ax, t, "rank", "log10_eigenvalue", "layer", "layer {}")
+        _series(ax, t, "rank", "log10_eigenvalue", "layer", "layer {}", dodge=0)
         ax.plot(t["rank"].unique(), -np.log10(t["rank"].unique()), label="1/n", **GUIDE)
         ax.set(title=source, xlabel="Rank n", xscale="log")
+        ticks = [rank for rank in (1, 2, 5, 10, 20) if rank <= t["rank"].max()]
+        ax.set_xticks(ticks, map(str, ticks))
     axes[0].set_ylabel("log₁₀ of eigenvalue over first")
-    _legend(axes[0])
+    _shared_legend(figure, axes[0])
     return figure
 
 

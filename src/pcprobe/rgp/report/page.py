@@ -26,13 +26,14 @@ TOPICS = {
         "Collapse",
         "Prior draws with ρ = 1 and e = 0. A draw has collapsed when a layer's variance across inputs is "
         "under a thousandth of the first layer's, and exploded when it is over a thousand times that. The "
-        "deep GP is the same model with independent layers.",
+        "deep GP is the same model with independent layers. Where neither collapses, nothing is decided.",
     ),
     "asymptotics": (
         "KL rate, free energy and concentration",
         "The rate and the free energy are evaluated at fixed hidden layers, with a Gaussian q on the output "
         "coefficients. Concentration is of full posteriors, on a problem that the model can fit (sine) and "
-        "one that it cannot (bowl).",
+        "one that it cannot (bowl). On the bowl inf 𝔥 is above 1, which no squared Hellinger distance can "
+        "exceed, so only the sine tests that bound.",
     ),
     "selection": ("Variable selection", "Three of ten inputs matter, through each of three links."),
     "responses": (
@@ -43,7 +44,8 @@ TOPICS = {
     ),
     "spectrum": (
         "The eigenvalue spectrum",
-        "The leading principal components of each wide layer's response to handwritten digits.",
+        "The leading principal components of each wide layer's response to handwritten digits, with e = 0. "
+        "The panels have different vertical scales.",
     ),
     "peers": (
         "Beside other models",
@@ -141,11 +143,15 @@ def page(tables: Mapping[str, pd.DataFrame], verdicts: Record, settings: Mapping
         f"Each check has a 95% t interval over {settings['replicates']} replicates, with no correction for "
         "their number. A claim is supported if all its intervals lie in the claimed range, refuted if one "
         "lies wholly outside it, and otherwise inconclusive. The ranges are this project's reading of the "
-        "paper's words. On diabetes the replicates are folds, which share training rows.",
+        "paper's words. On diabetes the replicates are folds, which share training rows. In "
+        "figures, points are means over replicates and bars are the same intervals.",
+        "The sine, bump and softplus are links of one random projection of standard normal inputs, and the "
+        "bowl is x₁² + x₂². All four have Gaussian noise.",
         _table(("Claim", "Source", "Verdict"), ((c["claim"], c["source"], c["verdict"]) for c in claims)),
         "## Convergence",
         "R̂ and ESS are those of the worst prediction at up to 32 training rows. Where R̂ is high, a verdict "
-        "is about what these chains reach, and may not hold for the exact posterior. The chains behind the "
+        "is about what these chains reach, and may not hold for the exact posterior. Short chains can also "
+        "agree by all missing a mode, as deep ones do on diabetes. The chains behind the "
         "responses and the spectrum are not diagnosed.",
         _convergence(tables),
     ]
