@@ -11,6 +11,7 @@ import pytest
 from scipy import integrate, stats
 
 from pcprobe.errors import InputError
+from pcprobe.inference.claims import check, claim
 from pcprobe.rgp.experiments import rates
 from pcprobe.rgp.experiments.concentration import squared_hellinger
 from pcprobe.rgp.experiments.divergence import kl_rate
@@ -19,7 +20,6 @@ from pcprobe.rgp.experiments.problems import NOISE_SD, Split, split
 from pcprobe.rgp.experiments.surprise import respond
 from pcprobe.rgp.mixture import Mixture
 from pcprobe.rgp.report.aims import aims
-from pcprobe.rgp.report.verdicts import check, claim
 from pcprobe.study.loading import SHIPPED, from_config
 
 

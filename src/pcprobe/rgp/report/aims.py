@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.rgp.report.verdicts import Record
+from pcprobe.inference.claims import Record
 
 
 def aims(peers: pd.DataFrame, rules: Mapping[str, Any]) -> list[Record]:

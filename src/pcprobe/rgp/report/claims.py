@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcprobe.rgp.report.verdicts import Record, check, claim
+from pcprobe.inference.claims import Record, check, claim
 
 Rules = Mapping[str, Any]
 RESOLVED = -20  # log₁₀ of the smallest eigenvalue ratio that a spectrum's fit uses

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.rgp.report.verdicts import Record
+from pcprobe.inference.claims import Record
 
 #: For each topic: its heading, and how it was measured.
 TOPICS = {
