@@ -100,18 +100,18 @@ class Plain(nn.Module):
         )
 
     def probe(self, x, k):
-        y = F.one_hot(torch.full((len(x),), k), 10).to(x.dtype)
+        y = F.one_hot(torch.full((len(x),), k), 10).to(x)
         (z,) = self.settle(x, y, self.probe_steps)
         with torch.no_grad():
             return self.energy(x, z, y)
 
 
-def main(condition, work, batch, repeats):
-    """Print the median seconds per training step, or per image probed."""
+def main(condition, work, batch, repeats, device):
+    """Print the median seconds per training step, or per image probed. A GPU keeps torch's defaults."""
     torch.set_num_threads(1)
-    model = Plain(condition).train(work == "train")
+    model = Plain(condition).train(work == "train").to(device)
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, weight_decay=1e-4)
-    x, labels, times = torch.randn(batch, 3, 32, 32), torch.arange(batch) % 10, []
+    x, labels, times = torch.randn(batch, 3, 32, 32).to(device), torch.arange(batch).to(device) % 10, []
     for k in range(repeats):
         began = time.perf_counter()
         if work == "train":
@@ -120,10 +120,11 @@ def main(condition, work, batch, repeats):
             optimiser.step()
         else:
             model.probe(x, k)
+        torch.get_device_module(device).synchronize()
         times.append(time.perf_counter() - began)
     # The probe's ten classes cost the same, so they need not all be timed.
     print(json.dumps(torch.tensor(times).median().item() * (1 if work == "train" else 10 / batch)))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4]), sys.argv[5])

@@ -31,9 +31,9 @@ def run(*command, cwd=None):
         return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output.read()
 
 
-def plain(condition, work, batch=128):
-    repeats = 5 if condition == "stdpc-ce" else 3 if work == "train" else 1
-    return json.loads(run(sys.executable, HERE / "plain.py", condition, work, batch, repeats)[2])
+def plain(condition, work, batch=128, device="cpu"):
+    repeats = 10 if device == "cuda" else 5 if condition == "stdpc-ce" else 3 if work == "train" else 1
+    return json.loads(run(sys.executable, HERE / "plain.py", condition, work, batch, repeats, device)[2])
 
 
 def show(what, ours, baseline, remark=""):
@@ -109,6 +109,16 @@ class Bench:
             self.evaluate(condition, 100)
             self.evaluate(condition, 10_000, "--threads", 2)
 
+    def gpu(self):
+        for condition in CONDITIONS:
+            for batch, steps in ((128, 3 * EPOCH), (1024, 150)):
+                options = ("--config", "device=cuda", "--config", f"training={{batch_size: {batch}}}")
+                seconds, baseline = (
+                    self.train(condition, steps, *options)[0],
+                    plain(condition, "train", batch, "cuda"),
+                )
+                show(f"{condition} training step on CUDA, batch {batch}", seconds, baseline)
+
     def workflow(self):
         dry = ("run", "--dry-run", "--cores", 1, "--config", "study=cifar10")
         for what, arguments in (
@@ -126,7 +136,7 @@ if __name__ == "__main__":
     parts = ("training", "evaluation", "noisy", "workflow", "sizes")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder with CIFAR-10")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=(*parts, "gpu"), default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data.resolve(), Path(scratch))

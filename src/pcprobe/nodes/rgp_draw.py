@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.artefacts.job import Work
+from pcprobe.nodes._tables import input_tables
 from pcprobe.rgp.report.figures import figures
 
 
 def build(work: Work) -> dict[str, Any]:
-    return figures(
-        {name: pd.read_parquet(path) for name, path in work.inputs.items()}, work.settings["notice"]
-    )
+    return figures(input_tables(work), work.settings["notice"])
