@@ -12,6 +12,7 @@ import pytest
 import typer
 from matplotlib.figure import Figure
 from scipy.special import softmax
+from scipy.stats import norm
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from typer.testing import CliRunner
 
@@ -100,6 +101,77 @@ def test_class_outputs_in_every_form(frame, arguments, kind):
     assert found["brier"] == pytest.approx(brier_score_loss(frame.ok, frame.top))
 
 
+@pytest.mark.parametrize(("extra", "pattern"), [("z_gap", "z_*"), ("p_max", "p_*")])
+def test_a_statistic_is_not_taken_for_a_class(frame, extra, pattern):
+    frame.assign(**{extra: 0}).to_csv("t.csv")
+    with pytest.raises(InputError, match=f"also matches '{extra}'"):
+        run(f"t.csv --classes '{pattern}' --labels y")
+
+
+def test_the_index_of_a_data_frame_is_not_taken_for_a_class(frame):
+    table = pd.DataFrame(np.load("z.npy"), columns=NAMES, index=frame.index**2).assign(y=frame.y.to_numpy())
+    table.to_parquet("t.parquet")
+    table.reset_index(names="Unnamed: 0").to_csv("t.csv")
+    for name in ("t.parquet", "t.csv"):
+        found = score(f"{name} --classes '*' --labels y")
+        assert (found["classes"], found["accuracy"]) == (NAMES, frame.ok.mean())
+    assert "Columns (3): cat, dog, sea lion" in run("t.csv --classes '*' --labels y")
+
+
+def test_signed_classes_and_true_before_false():
+    Path("t.csv").write_text(
+        "p_1,p_-1,q_true,q_false,y,k\n.9,.1,.9,.1,+1,1\n.2,.8,.2,.8,-1,0\n.4,.6,.4,.6,1,1\n"
+    )
+    assert score("t.csv --classes 'p_*' --labels y")["accuracy"] == 2 / 3
+    assert score("t.csv --classes q_false --classes q_true --labels k")["accuracy"] == 2 / 3
+    with pytest.raises(InputError, match="first column or the false one"):
+        run("t.csv --classes 'q_*' --labels k")
+
+
+@pytest.mark.parametrize("row", [[0.9, 0.1, 1 - 0.9 - 0.1], [1 + 2**-23, 0, 0]])
+def test_a_rounding_error_does_not_turn_probabilities_into_logits(frame, row):
+    p = np.vstack([row, softmax(np.load("z.npy"), axis=1)[1:]])
+    np.save("p.npy", p)
+    found = score("p.npy --labels y.npy")["scores"]["max_probability"]
+    assert found["brier"] == pytest.approx(brier_score_loss(p.argmax(1) == frame.y, p.max(1).clip(0, 1)))
+
+
+def test_floating_point_neither_breaks_ties_nor_moves_ratings_between_bins():
+    Path("t.csv").write_text("p_0,p_1,p_2,y\n.6,.4,0,1\n.5,.3,.2,0\n")
+    assert score("t.csv --classes 'p_*' --labels y")["scores"]["probability_margin"]["auroc2"] == 0.5
+    pd.DataFrame({"ok": [1, 0], "c": np.float32([0.6, 0.7])}).to_parquet("t.parquet")
+    found = score("t.parquet --correct ok --confidence c --bins 10")["scores"]["c"]
+    assert found["ece"] == pytest.approx((0.4 + 0.7) / 2)
+
+
+def test_two_group_columns_are_crossed(frame):
+    groups = score("t.csv --correct ok --confidence top --by half --by animal")["groups"]
+    expected = {
+        ", ".join(key): roc_auc_score(rows.ok, rows.top) for key, rows in frame.groupby(["half", "animal"])
+    }
+    assert {name: each["scores"]["top"]["auroc2"] for name, each in groups.items()} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("pair", [["0", "1"], ["45", "135"], ["-1", "+1"], ["left", "right"]])
+def test_the_criterion_has_one_sign_however_classes_are_coded_and_needs_no_rating_scale(pair):
+    shown, key = np.repeat([0, 0, 1, 1], [45, 5, 20, 30]), np.repeat([0, 1, 0, 1], [45, 5, 20, 30])
+    pd.DataFrame({"s": np.take(pair, shown), "r": np.take(pair, key), "c": range(100)}).to_csv("t.csv")
+    result = score("t.csv --stimulus s --response r --confidence c")
+    found, (hit, false_alarm) = result["scores"]["c"], norm.ppf([30.5 / 51, 5.5 / 51])
+    assert result["classes"] == pair and found["meta_d_prime"] is None
+    assert (found["d_prime"], found["criterion"]) == pytest.approx(
+        (hit - false_alarm, -(hit + false_alarm) / 2)
+    )
+
+
+def test_scoring_does_not_load_torch():
+    code = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))\n"
+    code += "import pcprobe.cli; pcprobe.cli.main()"
+    arguments = "score t.csv --stimulus ok --response ok2 --confidence top --ratings 3 --plot c.png"
+    pd.read_csv("t.csv").assign(ok2=lambda table: table.top > 0.6).to_csv("t.csv")
+    assert subprocess.check_output([sys.executable, "-c", code, *arguments.split()]).split()[-1] == b"False"
+
+
 def test_meta_d_from_trials_matches_their_counts():
     counts = [[30, 20, 12, 9, 4, 1], [2, 6, 14, 15, 18, 21]]
     cells = [("old", 3), ("old", 2), ("old", 1), ("NEW", 1), ("NEW", 2), ("NEW", 3)]
@@ -161,11 +233,17 @@ def test_the_text_shows_the_json_numbers():
         ("z.npy --labels y", "needs --labels FILE.npy"),
         ("z.npy --labels y.npy --kind probabilities", "not probabilities"),
         ("z.npy --labels y.npy --by half", "--by cannot"),
+        (
+            "t.csv --correct ok --confidence top --correct y --confidence spread",
+            "--correct can be given only once",
+        ),
+        ("z.npy --labels words.npy", "labels must be numbers"),
         ("z.npy --labels objects.npy", "cannot read objects.npy"),
     ],
 )
 def test_mistakes_are_named(arguments, message, monkeypatch):
     monkeypatch.setattr(trials_module, "MAX_GROUPS", 100)
+    np.save("words.npy", np.load("y.npy").astype(str))
     np.save("objects.npy", np.array([{}]))
     with pytest.raises(InputError, match=message):
         run(arguments)

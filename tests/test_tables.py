@@ -81,6 +81,12 @@ def test_labels_keep_what_tells_them_apart(read):
     assert labels(table, "key").tolist() == ["a", "A", "none", "a"]
 
 
+def test_thousands_are_not_taken_for_decimals_in_labels(read):
+    table = read('size,ok\n10,1.000\n"10,000",0.000\n')
+    assert labels(table, "size").tolist() == ["10", "10,000"]
+    assert booleans(table, "ok").tolist() == [True, False]
+
+
 def test_an_exact_name_wins(read):
     assert numbers(read("p,P\n1,2\n"), "P").tolist() == [2]
 
@@ -105,6 +111,8 @@ def test_an_exact_name_wins(read):
         ("a,x\n1,2\n3\n4,5\n6,7\n", numbers, "line 3 does not have the header's 2 cells"),
         ("a,x\n1,0,5\n0,0,7\n", numbers, "line 2 does not have the header's 2 cells"),
         ('x,a\n1,b\n2,"c\n3,d\n4,e\n', numbers, "quote on line 3 is never closed"),
+        ('x,a\n1,"b\n2,c\n3,"d"\n4,e\n', numbers, "quote on line 2 is never closed"),
+        ("who,x\nA,1\nA,2\n\nX,Who\n3,B\n4,B\n", numbers, "line 5: 'Who' is not a finite"),
         ("a,x\n", numbers, "no rows"),
         ("a,x\n\n,\n", numbers, "no rows"),
         ("", numbers, "empty"),

@@ -134,6 +134,23 @@ def test_analyse_takes_a_null_for_an_undefined_auroc2(tmp_path):
     assert result.exit_code == 0 and json.loads((tmp_path / "h1.json").read_text())["verdict"] == "undefined"
 
 
+@pytest.mark.parametrize("column", ["delta", "probe_auroc2"])
+def test_analyse_refuses_a_null_that_contradicts_its_row(tmp_path, column):
+    table = summary()
+    table.loc[22, column] = np.nan
+    table.to_parquet(tmp_path / "table.parquet")
+    result = CliRunner().invoke(app, ["analyse", str(tmp_path / "table.parquet"), "--out", str(tmp_path)])
+    assert "bpc, seed 8: delta is not" in str(result.exception)
+
+
+def test_analyse_replaces_its_own_reports_and_no_other_file(analyse, tmp_path):
+    assert [analyse(summary(range(n)))["h1"]["n"] for n in (3, 4)] == [3, 4]
+    (tmp_path / "h2.json").write_text("[1]")
+    with pytest.raises(InputError, match="is not replaced"):
+        analyse(summary())
+    assert (tmp_path / "h2.json").read_text() == "[1]"
+
+
 def test_analyse_accepts_rounded_values_and_a_missing_condition(analyse):
     reports = analyse(summary().query("condition != 'stdpc-mse'").round(3))
     assert (reports["h1"]["verdict"], reports["h4"]["verdict"]) == ("confirmed", "undefined")

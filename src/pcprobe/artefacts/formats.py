@@ -63,9 +63,14 @@ def embedded(path: Path, suffix: str | None = None) -> Any:
     return json.loads(stamp) if stamp else None
 
 
+def report_settings(path: Path) -> dict[str, Any] | None:
+    """What this h*.json was made with; None if pcprobe did not write it."""
+    try:
+        return dict(read_json(path)["provenance"]["settings"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
 def is_workflow_report(path: Path) -> bool:
     """Whether the DAG wrote this h*.json, rather than `pcprobe analyse` or the user."""
-    try:
-        return "context" in read_json(path)["provenance"]["settings"]
-    except (OSError, InputError, KeyError, TypeError):
-        return False
+    return "context" in (report_settings(path) or {})

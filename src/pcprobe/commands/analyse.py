@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Test the hypotheses on a table with a row per condition and seed."""
     from pcprobe.artefacts.files import file_digest, write_atomically
-    from pcprobe.artefacts.formats import encode, is_workflow_report
+    from pcprobe.artefacts.formats import encode, is_workflow_report, report_settings
     from pcprobe.artefacts.job import Job
     from pcprobe.engine.runner import describe
     from pcprobe.inference.hypotheses import decide, verdict_line
@@ -30,6 +30,11 @@ def command(
         raise InputError(f"study {plan.name} is of kind {plan.kind}, which has no hypotheses to test")
     if any(map(is_workflow_report, out.glob("h*.json"))):
         raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
+    for path in (out / f"{name}.json" for name in plan.analysis.order):
+        if path.exists() and report_settings(path) is None:
+            raise InputError(
+                f"{path} is not a report of pcprobe's, so it is not replaced; choose another folder"
+            )
     summary = tidy_summary(read_table(table), list(plan.conditions))
     found = plan.model_copy(update={"seeds": tuple(sorted(set(summary["seed"].tolist())))})
     context: dict = {"study": table.stem, "notice": None} | standing(found, [], folder_of(plan))

@@ -28,13 +28,18 @@ def _column(text: str) -> typer.models.OptionInfo:
 
 def command(
     file: Annotated[Path, Argument(metavar="FILE", help="CSV, Parquet or .npy, with a row per prediction.")],
-    correct: Annotated[str | None, _column("Whether each prediction was right: 1/0, true/false.")] = None,
+    correct: Annotated[
+        list[str] | None, _column("Whether each prediction was right: 1/0, true/false.")
+    ] = None,
     confidence: Annotated[list[str] | None, _column("A score, higher when surer. Repeat to compare.")] = None,
-    by: Annotated[str | None, _column("Also score each group of rows.")] = None,
-    stimulus: Annotated[str | None, _column("The true class, of two. With --response, adds meta-d'.")] = None,
-    response: Annotated[str | None, _column("The class that was chosen.")] = None,
+    by: Annotated[list[str] | None, _column("Also score each group of rows. Repeat to cross.")] = None,
+    stimulus: Annotated[
+        list[str] | None, _column("The true class, of two. With --response, adds meta-d'.")
+    ] = None,
+    response: Annotated[list[str] | None, _column("The class that was chosen.")] = None,
     labels: Annotated[
-        str | None, Option(metavar="COL|FILE.npy", help="The true classes, for logits or probabilities.")
+        list[str] | None,
+        Option(metavar="COL|FILE.npy", help="The true classes, for logits or probabilities."),
     ] = None,
     classes: Annotated[
         list[str] | None, _column("The columns of logits or probabilities: a pattern like 'p_*', or repeat.")
@@ -67,41 +72,52 @@ def command(
     from pcprobe.tables import trials
     from pcprobe.tables.classes import is_array_file
 
-    confidence, classes = confidence or [], classes or []
-    if (stimulus is None) != (response is None):
+    confidence, classes, by = confidence or [], classes or [], by or []
+    outcome, shown, chosen, truth = _once(
+        correct=correct, stimulus=stimulus, response=response, labels=labels
+    )
+    if (shown is None) != (chosen is None):
         raise InputError("--stimulus and --response go together")
-    if stimulus is None:
+    if shown is None:
         _forbid("without --stimulus and --response", ratings=ratings, padding=padding)
     if plot is not None:
-        _check_plot(plot, [file] if labels is None else [file, Path(labels)])
+        _check_plot(plot, [file] if truth is None else [file, Path(truth)])
     if is_array_file(file):
         _forbid("with a .npy file, which has no named columns", confidence=confidence, classes=classes, by=by)
-        if labels is None or not is_array_file(labels):
+        if truth is None or not is_array_file(truth):
             raise InputError("a .npy file of logits or probabilities needs --labels FILE.npy")
-    elif (labels is None) != (not classes):
+    elif (truth is None) != (not classes):
         raise InputError("for a table, --classes and --labels go together")
 
-    if labels is not None:
+    if truth is not None:
         _forbid("with --labels, which decides what is correct", correct=correct, stimulus=stimulus)
-        data = trials.read_outputs(file, labels, classes, confidence, kind=kind and kind.value, by=by)
-    elif confidence and (correct is not None or stimulus is not None):
+        data = trials.read_outputs(file, truth, classes, confidence, kind=kind and kind.value, by=by)
+    elif confidence and (correct or stimulus):
         _forbid("without --labels", kind=kind)
-        data = trials.read_scores(
-            file, confidence, correct=correct, stimulus=stimulus, response=response, by=by
-        )
+        data = trials.read_scores(file, confidence, correct=outcome, stimulus=shown, response=chosen, by=by)
     else:
         raise InputError(
             "name the columns to score: --confidence with --correct, --confidence with --stimulus and "
             "--response, or --classes with --labels"
         )
 
-    about = {key: value for key, value in {"kind": data.kind, "by": by}.items() if value is not None}
-    summary = about | summarise(
+    about = {"kind": data.kind, "classes": data.classes, "by": ", ".join(by)}
+    summary = {key: value for key, value in about.items() if value} | summarise(
         data.predictions, groups=data.groups, bins=bins, ratings=ratings, padding=padding
     )
     if plot is not None:
         _draw(data, plot)
     typer.echo(json.dumps(summary, indent=2, allow_nan=False) if as_json else as_text(summary))
+
+
+def _once(**options: list[str] | None) -> list[str | None]:
+    """Click would keep the last of a repeated option."""
+    for name, values in options.items():
+        if values and len(set(values)) > 1:
+            raise InputError(
+                f"--{name} can be given only once; score each set of predictions in its own call"
+            )
+    return [values[0] if values else None for values in options.values()]
 
 
 def _forbid(circumstance: str, **options: object) -> None:

@@ -7,17 +7,19 @@ from pcprobe.confidence.metrics import Undefined, checked
 from pcprobe.errors import InputError
 
 BINS = 15
+ROUNDING = 1e-6
+"""How far outside 0 to 1 float32 arithmetic may leave a probability."""
 
 
 def is_probability(values: np.ndarray) -> bool:
-    return bool(values.min() >= 0 and values.max() <= 1)
+    return bool(values.min() >= -ROUNDING and values.max() <= 1 + ROUNDING)
 
 
 def _checked(correct: ArrayLike, probability: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     correct, probability = checked(correct, probability)
     if not is_probability(probability):
         raise Undefined("the score is not a probability: it has values outside 0 to 1")
-    return correct, probability.astype(np.float64, copy=False)
+    return correct, probability.astype(np.float64, copy=False).clip(0, 1)
 
 
 def ece(correct: ArrayLike, probability: ArrayLike, *, bins: int = BINS) -> float:
@@ -28,7 +30,9 @@ def ece(correct: ArrayLike, probability: ArrayLike, *, bins: int = BINS) -> floa
     if bins < 1:
         raise InputError(f"ECE needs at least one bin, not {bins}")
     correct, probability = _checked(correct, probability)
-    which = (np.arange(1, bins) / bins).searchsorted(probability)
+    edges = np.arange(1, bins) / bins
+    # A rating of 0.6 that was stored as float32 is slightly more, and still lies on the edge.
+    which = np.maximum(edges, edges.astype(np.float32)).searchsorted(probability)
     return float(np.abs(np.bincount(which, weights=correct - probability)).sum() / len(correct))
 
 

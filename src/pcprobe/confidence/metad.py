@@ -59,6 +59,16 @@ def quantile_ratings(confidence: ArrayLike, ratings: int) -> np.ndarray:
     return (ratings * (2 * counts.cumsum() - counts) // (2 * counts.sum()))[level]
 
 
+def sensitivity(trials: np.ndarray, *, padding: float = 0.5) -> tuple[float, float]:
+    """d′ and the criterion, from the (stimulus, response) counts with `padding` added to each."""
+    _require_both_classes(trials)
+    trials = trials + padding
+    if not trials.all():
+        raise Undefined("a combination of stimulus and response never occurs; use padding above 0")
+    false_alarm, hit = ndtri(trials[:, 1] / trials.sum(axis=1))
+    return float(hit - false_alarm), float(-(hit + false_alarm) / 2)
+
+
 def meta_d(counts: ArrayLike, *, padding: float | None = None) -> MetaD:
     """Fit meta-d′ after adding `padding` to every cell: by default 1/(2K), which keeps empty cells finite."""
     counts = np.asarray(counts, dtype=np.float64)
@@ -73,21 +83,24 @@ def meta_d(counts: ArrayLike, *, padding: float | None = None) -> MetaD:
     cells += padding
     if not cells.all():
         raise Undefined("a combination of stimulus, response and rating never occurs; use padding above 0")
-    false_alarm, hit = ndtri(cells[:, 1].sum(axis=1) / cells.sum(axis=(1, 2)))
-    d_prime, criterion = float(hit - false_alarm), float(-(hit + false_alarm) / 2)
+    d_prime, criterion = sensitivity(cells.sum(axis=2), padding=0)
     if abs(d_prime) < 1e-9:
         raise Undefined("d′ is 0: responses do not depend on the stimulus, so c/d′ and M-ratio have no value")
     fitted = _fit(cells / cells.sum(), d_prime, criterion)
     return MetaD(d_prime, criterion, fitted, fitted / d_prime, padding)
 
 
-def _require_information(cells: np.ndarray) -> None:
-    """Refuse data whose fit would describe the padding alone."""
-    trials = cells.sum(axis=2)
+def _require_both_classes(trials: np.ndarray) -> None:
     if not trials.sum(axis=1).all():
         raise Undefined("only one of the two stimuli occurs")
     if not trials.sum(axis=0).all():
         raise Undefined("only one of the two responses occurs")
+
+
+def _require_information(cells: np.ndarray) -> None:
+    """Refuse data whose fit would describe the padding alone."""
+    trials = cells.sum(axis=2)
+    _require_both_classes(trials)
     require_both_outcomes(trials.trace(), trials[0, 1] + trials[1, 0])
     if np.count_nonzero(cells.sum(axis=(0, 1))) < 2:
         raise Undefined("every trial has the same rating")

@@ -67,12 +67,15 @@ def from_probabilities(probabilities: ArrayLike, labels: ArrayLike) -> Predictio
     if problem := why_not_probabilities(probabilities):
         raise InputError(f"these are not probabilities: {problem}")
     ordered = np.sort(probabilities, axis=1)
+    ordered.clip(0, 1, out=ordered)
     top, second = ordered[:, -1].copy(), ordered[:, -2]
     logs = np.log(np.maximum(ordered, np.finfo(float).smallest_subnormal))
+    # 0.6 − 0.4 must tie with 0.5 − 0.3. Close to 1, the last digits are all that tells predictions apart.
+    margin = top - second
     scores = {
         "max_probability": top,
-        "probability_margin": top - second,
-        "logit_margin": logs[:, -1] - logs[:, -2],
+        "probability_margin": np.where(margin < 0.999, margin.round(12), margin),
+        "logit_margin": (logs[:, -1] - logs[:, -2]).round(12),
         "entropy": np.einsum("nk,nk->n", ordered, logs),
     }
     return Predictions(_correct(probabilities, labels), scores, {"max_probability": top})
@@ -80,7 +83,7 @@ def from_probabilities(probabilities: ArrayLike, labels: ArrayLike) -> Predictio
 
 def why_not_probabilities(values: np.ndarray) -> str | None:
     if not is_probability(values):
-        return f"they range from {values.min():g} to {values.max():g}"
+        return f"they range from {values.min():.7g} to {values.max():.7g}"
     totals = values.sum(axis=1)
     off = np.abs(totals - 1) > SUM_TOLERANCE + 1e-9
     return f"prediction {off.argmax() + 1}'s sum to {totals[off.argmax()]:.4g}" if off.any() else None
@@ -92,6 +95,8 @@ def _correct(outputs: np.ndarray, labels: ArrayLike) -> np.ndarray:
         labels = labels[:, 0]
     if labels.shape != (n,):
         raise InputError(f"there are {n:,} predictions, but the labels have shape {labels.shape}")
+    if labels.dtype.kind not in "biufO":
+        raise InputError(f"labels must be numbers, the class indices, but the first is {labels.item(0)!r}")
     valid = np.isin(labels, np.arange(k))
     if not valid.all():
         raise InputError(

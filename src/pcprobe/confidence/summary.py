@@ -102,6 +102,12 @@ def _add_meta_d(
 
     assert part.stimulus is not None
     confidence = metad.quantile_ratings(part.scores[name], ratings) if ratings else part.scores[name]
-    with _unless_undefined(entry, "d_prime", "criterion", "meta_d_prime", "m_ratio", "padding"):
-        counts = metad.rating_counts(part.stimulus, part.stimulus == part.correct, confidence, scale=scale)
+    response = part.stimulus == part.correct
+    with _unless_undefined(entry, "d_prime", "criterion"):
+        trials = np.bincount(2 * part.stimulus.astype(bool) + response, minlength=4).reshape(2, 2)
+        # The padding that meta-d′ adds to a stimulus and response, over all their ratings.
+        total = 0.5 if padding is None else padding * len(scale)
+        entry["d_prime"], entry["criterion"] = metad.sensitivity(trials, padding=total)
+    with _unless_undefined(entry, "meta_d_prime", "m_ratio", "padding"):
+        counts = metad.rating_counts(part.stimulus, response, confidence, scale=scale)
         entry.update(asdict(metad.meta_d(counts, padding=padding)))

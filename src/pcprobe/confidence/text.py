@@ -28,7 +28,13 @@ def as_text(summary: Entry) -> str:
 
 def _section(title: str, summary: Entry) -> str:
     source = f", from {summary['kind']}" if "kind" in summary else ""
-    lines = [f"{_printable(title)}: n = {summary['n']:,}, accuracy {summary['accuracy']:.4f}{source}", ""]
+    lines = [f"{_printable(title)}: n = {summary['n']:,}, accuracy {summary['accuracy']:.4f}{source}"]
+    if classes := summary.get("classes"):
+        shown = classes if len(classes) <= 12 else [*classes[:10], "…", classes[-1]]
+        lines.append(
+            f"{'Columns' if source else 'Classes'} ({len(classes)}): {', '.join(map(_printable, shown))}"
+        )
+    lines.append("")
     lines += _table("score", list(summary["scores"].items()), SCORE_HEADINGS)
     if summary["comparisons"]:
         rows = [(f"{entry['first']} - {entry['second']}", entry) for entry in summary["comparisons"]]

@@ -6,7 +6,7 @@ import pandas as pd
 from pcprobe.errors import InputError
 from pcprobe.inference.statistics import MIN_SEEDS
 from pcprobe.tables import find_column, labels, numbers
-from pcprobe.tables.columns import name_key
+from pcprobe.tables.layout import name_key
 
 PROPORTIONS = ("softmax_accuracy", "probe_accuracy", "softmax_auroc2", "probe_auroc2")
 MAX_ROWS = 100_000
@@ -54,7 +54,7 @@ def tidy_summary(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
         probe, softmax = summary["probe_auroc2"].to_numpy(), summary[f"softmax_auroc2{suffix}"].to_numpy()
         delta = _area(table, f"delta{suffix}") if name_key(f"delta{suffix}") in present else probe - softmax
         slack = sum(map(_rounding, (probe, softmax, delta))) + 1e-12
-        wrong = np.abs(delta - (probe - softmax)) > slack
+        wrong = ~np.isclose(delta, probe - softmax, rtol=0, atol=slack, equal_nan=True)
         _refuse(summary, wrong, f"delta{suffix} is not probe_auroc2 − softmax_auroc2{suffix}")
         summary[f"delta{suffix}"] = delta
     for condition, count in summary["condition"].value_counts().items():

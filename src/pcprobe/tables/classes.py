@@ -10,8 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcprobe.errors import InputError
-from pcprobe.tables.columns import categories, find_column, listing, name_key, numbers, refuse
+from pcprobe.tables.columns import FALSE, TRUE, categories, find_column, listing, numbers, refuse
 from pcprobe.tables.files import check_size
+from pcprobe.tables.layout import name_key
+
+ROW_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # As pandas saves one that has no name.
+STATISTICS = {"id", "index", "label", "target", "pred", "prediction", "predicted", "conf", "confidence"}
+STATISTICS |= {"max", "min", "mean", "sum", "std", "norm", "margin", "entropy", "argmax", "top1", "top2"}
 
 
 def is_array_file(name: str | Path) -> bool:
@@ -35,7 +40,7 @@ def class_columns(
     That is the part of its name that * matched, or else the whole name. If the names differ only by a number,
     it is that number, and the columns are put in its order.
     """
-    excluded = {find_column(table, name) for name in exclude}
+    excluded = {find_column(table, name) for name in exclude} | set(filter(ROW_INDEX.fullmatch, table))
     found: dict[str, str] = {}
     for pattern in patterns:
         if "*" not in pattern:
@@ -51,12 +56,29 @@ def class_columns(
         }
         if not matches:
             raise InputError(f"no column matches {pattern!r}; the columns are {listing(table.columns)}")
+        _require_classes(pattern, matches)
         found |= matches
     numbered = [re.fullmatch(r"(\D*)(\d+)(\D*)", each) for each in found.values()]
     if len(found) > 1 and all(numbered) and len({each.group(1, 3) for each in numbered if each}) == 1:
-        order = sorted((int(each[2]), column) for each, column in zip(numbered, found, strict=True) if each)
+        signs = {column: -1 if re.search(r"(^|[\s_])-\d+\D*$", column) else 1 for column in found}
+        order = sorted(
+            (signs[column] * int(each[2]), column)
+            for each, column in zip(numbered, found, strict=True)
+            if each
+        )
         return {column: str(number) for number, column in order}
     return found
+
+
+def _require_classes(pattern: str, matches: dict[str, str]) -> None:
+    """A column such as logit_max, scored as one more class, would change every result."""
+    numbered = sum(map(str.isdecimal, matches.values())) > 1
+    odd = [name for name, key in matches.items() if key in STATISTICS or (numbered and not key.isdecimal())]
+    if odd:
+        raise InputError(
+            f"{pattern!r} also matches {listing(odd)}, which may not be a class; "
+            "rename that, or give --classes once for each class"
+        )
 
 
 def class_outputs(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -84,6 +106,11 @@ def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_cla
         any(map(str.isdecimal, classes)) or not any(map(str.isdecimal, keys))
     )
     if not by_name:
+        if classes[0] in TRUE and classes[-1] in FALSE and len(classes) == 2:
+            raise InputError(
+                f"label 0 could mean the first column or the false one, of {listing(columns)}; "
+                "number the columns as the labels do"
+            )
         classes = [str(i) for i in range(n_classes)]
     position = {each: i for i, each in enumerate(classes)}
     if len(position) < n_classes:
@@ -97,4 +124,4 @@ def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_cla
 
 
 def _unpadded(key: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", key)
+    return re.sub(r"^\+?0*(?=\d+$)", "", key)

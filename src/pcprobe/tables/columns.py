@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcprobe.errors import InputError
-from pcprobe.tables.layout import unquoted
+from pcprobe.tables.layout import name_key, unquoted
 
 MAX_LABELS = 100_000
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
@@ -20,12 +20,6 @@ FALSE = {"0", "false", "f", "no", "n", "incorrect", "wrong", "error", "falsch", 
 DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
-
-
-def name_key(name: object, separator: str = "") -> str:
-    """A column name without case or NumPy's "# ", with `separator` for spaces, hyphens and underscores."""
-    text = unicodedata.normalize("NFKC", str(name)).removeprefix("# ")
-    return re.sub(r"[\s_-]+", separator, text).casefold()
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -129,11 +123,16 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
             f"column {column.name!r} has {len(encoded.dictionary):,} distinct values, "
             f"too many for outcomes or labels (the limit is {MAX_LABELS:,})"
         )
-    return encoded.indices.to_numpy(), [_tidy(each) for each in encoded.dictionary.to_pylist()]
+    spellings = [unquoted(unicodedata.normalize("NFKC", each)) for each in encoded.dictionary.to_pylist()]
+    # Beside a bare 10, the three zeros of 10,000 are not decimals.
+    bare = any(map(str.isdecimal, spellings))
+    tidied = [
+        each if bare and re.fullmatch(r"-?[1-9]\d{0,2}[.,]000", each) else _tidy(each) for each in spellings
+    ]
+    return encoded.indices.to_numpy(), tidied
 
 
 def _tidy(label: str) -> str:
-    label = unquoted(unicodedata.normalize("NFKC", label))
     if re.fullmatch(r"-?\d\.\d+[eE][-+]\d\d", label) and float(label).is_integer():
         return str(int(float(label)))
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label)

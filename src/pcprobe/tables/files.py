@@ -80,13 +80,23 @@ def _delimited(data: bytes) -> pd.DataFrame:
     if b'"' in data:  # A quoted cell may span lines.
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
         lines += np.cumsum(breaks) - breaks
-        if len(cells) and "\n" in cells.columns[-1][-1].as_py() and data[-1000:].rstrip()[-1:] != b'"':
-            raise InputError(f"a quote on line {lines[-1]} is never closed")
+        if np.any(breaks):
+            _require_closed_quotes(data, header_end, layout.separator)
     table = cells.to_pandas(types_mapper=pd.ArrowDtype)
     table.columns, table.index = layout.names, pd.Index(lines, name="line")
     table.attrs["decimal_comma"] = layout.decimal_comma
     empty = _empty_rows(cells)
     return table[~empty] if empty.any() else table
+
+
+def _require_closed_quotes(data: bytes, start: int, separator: str) -> None:
+    """A stray quote runs on to the next one or to the end, and takes the rows between into its cell."""
+    inside = f"[^{separator}\\r\\n]"
+    quoted = re.compile(f'(?<!{inside})"(?:[^"]++|"")*+(" *(?!{inside}))?'.encode())
+    for cell in quoted.finditer(data, start):
+        if not cell[1] and b"\n" in cell[0].rstrip():
+            line = data.count(b"\n", 0, cell.start()) + 1
+            raise InputError(f"a quote on line {line} is never closed")
 
 
 def _cells(body: pa.Buffer, layout: Layout) -> tuple[pa.Table, list[int]]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
@@ -58,6 +59,12 @@ def _rows(lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
+def name_key(name: object, separator: str = "") -> str:
+    """A column name without case or NumPy's "# ", with `separator` for spaces, hyphens and underscores."""
+    text = unicodedata.normalize("NFKC", str(name)).removeprefix("# ")
+    return re.sub(r"[\s_-]+", separator, text).casefold()
+
+
 def unquoted(cell: str) -> str:
     """A cell without surrounding space, or the quotes that a space after the separator leaves on it."""
     return re.sub(r'^"(.*)"$', r"\1", cell.strip()).strip()
@@ -89,7 +96,7 @@ def _below_notes(rows: list[Row], used: set[int]) -> list[Row]:
     """
     for i in range(1, min(len(rows) - 1, NOTE_ROWS)):
         after_blank = rows[i][0] > rows[i - 1][0] + 1
-        if _has_number(rows[i - 1][1][:1]) or any(cells == rows[i][1] for _, cells in rows[:i]):
+        if _has_number(rows[i - 1][1][:1]) or any(_alike(cells, rows[i][1]) for _, cells in rows[:i]):
             break
         if (
             after_blank
@@ -98,6 +105,10 @@ def _below_notes(rows: list[Row], used: set[int]) -> list[Row]:
         ):
             return rows[i:]
     return rows
+
+
+def _alike(first: list[str], second: list[str]) -> bool:
+    return set(map(name_key, first)) == set(map(name_key, second))
 
 
 def _filled(cells: list[str]) -> set[int]:

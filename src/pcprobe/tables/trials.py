@@ -1,5 +1,6 @@
 """Read the predictions that `pcprobe score` is pointed at."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,16 @@ from pcprobe.confidence.calibration import is_probability
 from pcprobe.confidence.predictions import Predictions
 from pcprobe.errors import InputError
 from pcprobe.tables import classes
-from pcprobe.tables.columns import booleans, categories, find_column, label_key, listing, numbers, refuse
+from pcprobe.tables.columns import (
+    DECIMAL,
+    booleans,
+    categories,
+    find_column,
+    label_key,
+    listing,
+    numbers,
+    refuse,
+)
 from pcprobe.tables.files import read_table
 
 MAX_GROUPS = 10_000
@@ -24,6 +34,7 @@ class Trials:
     predictions: Predictions
     groups: dict[str, np.ndarray] | None = None
     kind: str | None = None  # "logits" or "probabilities", if the scores were derived from either.
+    classes: list[str] | None = None  # The columns of class outputs, or the two stimuli, in order.
 
 
 def read_scores(
@@ -33,7 +44,7 @@ def read_scores(
     correct: str | None,
     stimulus: str | None,
     response: str | None,
-    by: str | None,
+    by: Sequence[str],
 ) -> Trials:
     """A table with confidence columns, and `correct` or both `stimulus` and `response`."""
     table = read_table(path)
@@ -41,10 +52,11 @@ def read_scores(
     if stimulus is None or response is None:
         assert correct is not None
         return Trials(predictions.from_scores(booleans(table, correct), scores), _groups(table, by))
-    shown, answered = _two_classes(table, stimulus, response)
+    pair, (shown, answered) = _two_classes(table, stimulus, response)
     if correct is not None and (conflict := booleans(table, correct) != (shown == answered)).any():
         refuse(table[find_column(table, correct)], conflict, f"contradicts {stimulus!r} and {response!r}")
-    return Trials(predictions.from_scores(shown == answered, scores, stimulus=shown), _groups(table, by))
+    found = predictions.from_scores(shown == answered, scores, stimulus=shown)
+    return Trials(found, _groups(table, by), classes=pair)
 
 
 def read_outputs(
@@ -54,7 +66,7 @@ def read_outputs(
     confidence: Sequence[str],
     *,
     kind: str | None,
-    by: str | None,
+    by: Sequence[str],
 ) -> Trials:
     """A classifier's logits or probabilities, with any further confidence columns for its predictions."""
     if classes.is_array_file(path):
@@ -62,7 +74,7 @@ def read_outputs(
         return Trials(derived, kind=kind)
     table = read_table(path)
     label_file = classes.is_array_file(labels)
-    others = [*confidence, *([] if by is None else [by]), *([] if label_file else [labels])]
+    others = [*confidence, *by, *([] if label_file else [labels])]
     columns = classes.class_columns(table, patterns, exclude=others)
     outputs = checked_matrix(classes.class_outputs(table, list(columns)), "the --classes values")
     indices = (
@@ -80,7 +92,7 @@ def read_outputs(
             {**given.scores, **derived.scores},
             {**given.probabilities, **derived.probabilities},
         )
-    return Trials(derived, _groups(table, by), kind)
+    return Trials(derived, _groups(table, by), kind, list(columns))
 
 
 def _derive(outputs: np.ndarray, labels: np.ndarray, kind: str | None) -> tuple[Predictions, str]:
@@ -100,8 +112,8 @@ def _derive(outputs: np.ndarray, labels: np.ndarray, kind: str | None) -> tuple[
     return derive(outputs, labels), kind
 
 
-def _two_classes(table: pd.DataFrame, stimulus: str, response: str) -> list[np.ndarray]:
-    """Both columns as booleans that are true for the class that sorts second."""
+def _two_classes(table: pd.DataFrame, stimulus: str, response: str) -> tuple[list[str], list[np.ndarray]]:
+    """The two classes in order, and both columns as booleans that are true for the second."""
     columns = {name: categories(table, name) for name in (stimulus, response)}
     if find_column(table, stimulus) == find_column(table, response):
         raise InputError(f"--stimulus and --response both name the column {stimulus!r}")
@@ -110,20 +122,28 @@ def _two_classes(table: pd.DataFrame, stimulus: str, response: str) -> list[np.n
         keys[name][i] for name, column in columns.items() for i in np.argsort(-np.bincount(column.codes))
     )
     pair = sorted(list(dict.fromkeys(commonest))[:2])
+    if all(re.fullmatch(DECIMAL, each) for each in pair):
+        pair.sort(key=float)
     for name, column in columns.items():
         if (stray := ~np.isin(keys[name], pair)[column.codes]).any():
             problem = (
                 f"is a third class; for meta-d′, stimulus and response must both be one of {listing(pair)}"
             )
             refuse(table[find_column(table, name)], stray, problem)
-    return [(np.array(keys[name]) == pair[-1])[column.codes] for name, column in columns.items()]
+    return pair, [(np.array(keys[name]) == pair[-1])[column.codes] for name, column in columns.items()]
 
 
-def _groups(table: pd.DataFrame, by: str | None) -> dict[str, np.ndarray] | None:
-    if by is None:
+def _groups(table: pd.DataFrame, by: Sequence[str]) -> dict[str, np.ndarray] | None:
+    """The rows of each combination of labels that occurs, in order of first appearance."""
+    if not by:
         return None
-    column = categories(table, by)
-    if len(column.categories) > MAX_GROUPS:
-        raise InputError(f"column {by!r} has {len(column.categories):,} groups; the limit is {MAX_GROUPS:,}")
-    rows = np.split(column.codes.argsort(kind="stable"), np.bincount(column.codes).cumsum()[:-1])
-    return dict(zip(column.categories, rows, strict=True))
+    columns, codes = [categories(table, name) for name in by], np.zeros(len(table), np.int64)
+    for column in columns:
+        codes, found = pd.factorize(codes * len(column.categories) + column.codes)
+    if len(found) > MAX_GROUPS:
+        raise InputError(f"--by {listing(by)} gives {len(found):,} groups; the limit is {MAX_GROUPS:,}")
+    parts = np.split(codes.astype(np.int16).argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    groups = {", ".join(column[rows[0]] for column in columns): rows for rows in parts}
+    if len(groups) < len(parts):
+        raise InputError(f"the labels in {listing(by)} have commas that give two groups the same name")
+    return groups
