@@ -183,13 +183,13 @@ better than softmax does?</p>
 {% for code, runs in about.history.code_versions.items() %}
 <dt>Training code</dt><dd><code>{{ code }}</code> (runs: {{ runs | length }})</dd>
 {% endfor %}
+<dt>Trained on</dt><dd>{{ about.history.environments | join("; ") }}</dd>
 {% if provenance %}
 <dt>Code of the tests</dt><dd><code>{{ provenance.code }}</code></dd>
 {% for name, hash in provenance.inputs.items() %}
 <dt>Their input, {{ name }}</dt><dd><code>{{ hash }}</code></dd>
 {% endfor %}
-<dt>Device</dt><dd>{{ provenance.device }}</dd>
-<dt>Versions</dt><dd>{{ provenance.versions.items() | map("join", " ") | join(", ") }}</dd>
+<dt>Their libraries</dt><dd>{{ provenance.versions.items() | map("join", " ") | join(", ") }}</dd>
 {% endif %}
 </dl>
 </main>
