@@ -109,16 +109,6 @@ class Bench:
             self.evaluate(condition, 100)
             self.evaluate(condition, 10_000, "--threads", 2)
 
-    def gpu(self):
-        for condition in CONDITIONS:
-            for batch, steps in ((128, 3 * EPOCH), (1024, 150)):
-                options = ("--config", "device=cuda", "--config", f"training={{batch_size: {batch}}}")
-                seconds, baseline = (
-                    self.train(condition, steps, *options)[0],
-                    plain(condition, "train", batch, "cuda"),
-                )
-                show(f"{condition} training step on CUDA, batch {batch}", seconds, baseline)
-
     def workflow(self):
         dry = ("run", "--dry-run", "--cores", 1, "--config", "study=cifar10")
         for what, arguments in (
@@ -136,7 +126,7 @@ if __name__ == "__main__":
     parts = ("training", "evaluation", "noisy", "workflow", "sizes")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder with CIFAR-10")
-    parser.add_argument("--only", nargs="+", choices=(*parts, "gpu"), default=parts)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data.resolve(), Path(scratch))

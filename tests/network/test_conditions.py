@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from pandas.testing import assert_frame_equal
 from torch.testing import assert_close
 
 from pcprobe.artefacts.resume import ResumeFile
@@ -17,6 +18,8 @@ from pcprobe.network.inputs import as_input
 from pcprobe.network.literal import settle
 from pcprobe.network.noise import Noise
 from pcprobe.network.training import Trainer
+from pcprobe.predecessor.dissection import dissect
+from pcprobe.predecessor.series import reading
 from pcprobe.study.loading import from_config
 from pcprobe.study.protocol import Dynamics
 
@@ -118,9 +121,24 @@ def test_choosing_a_device(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("changes", [{}, STANDARD, OLIVIERS])
+@pytest.mark.parametrize("changes", [{}, STANDARD, OLIVIERS, DECODER, LANGEVIN])
 def test_cuda_agrees_with_the_cpu_and_repeats_itself(digits, tmp_path, changes):
-    expected, device = trained(digits, tmp_path, changes)[1], runtime.prepare(1, "cuda")
-    table, again = (trained(digits, tmp_path, changes, device, name)[1] for name in "bc")
+    (_, expected, solvers), device = trained(digits, tmp_path, changes), runtime.prepare(1, "cuda")
+    (_, table, used), (_, again, _) = (trained(digits, tmp_path, changes, device, name) for name in "bc")
     np.testing.assert_equal(table, again)
-    np.testing.assert_allclose(table["energy_0"], expected["energy_0"], rtol=2e-2)
+    assert used == solvers
+    if changes is not LANGEVIN:  # CUDA draws other noise.
+        np.testing.assert_allclose(table["energy_0"], expected["energy_0"], rtol=2e-2)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_reads_and_dissects_a_network_as_the_cpu_does(digits, tmp_path):
+    network, tables = trained(digits, tmp_path, STANDARD)[0], []
+    settings = from_config({"study": "six-conditions"}).probe_settings("c1", 6)
+    for device in ("cpu", runtime.prepare(1, "cuda")):
+        ours, other = (from_tensors(network.tensors()).to(device) for _ in range(2))
+        tables.append(
+            (reading(ours, digits, settings, quiet)[0], dissect(ours, other, digits, settings, 0, quiet))
+        )
+    for expected, found in zip(*tables, strict=True):
+        assert_frame_equal(found, expected, rtol=1e-3, atol=1e-6)
