@@ -124,10 +124,9 @@ def _hashes(state: Freshness) -> Check:
 def _replayed(check: Check, state: Freshness, jobs: list[Job]) -> Check:
     """A job is replayed even if its output fails its hash, so as to say which number is wrong."""
     folder, done, report = state.folder, 0, Progress(f"audit ({check.name})", "jobs")
+    # What an imported or bundled run was made from is withheld.
+    jobs = [job for job in jobs if not _unbuilt(state, job) and not (job.run and state.sealed(job.run))]
     for job in jobs:
-        # What an imported or bundled run was made from is withheld.
-        if _unbuilt(state, job) or (job.run and state.sealed(job.run)):
-            continue
         lost = (n for n in job.inputs.values() if (file_digest(folder / n) or "absent") != state.recorded(n))
         if name := next(lost, None):
             check.fail(folder / job.name, f"cannot be derived again without an intact {folder / name}")

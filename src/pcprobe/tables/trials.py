@@ -142,7 +142,8 @@ def _groups(table: pd.DataFrame, by: Sequence[str]) -> dict[str, np.ndarray] | N
         codes, found = pd.factorize(codes * len(column.categories) + column.codes)
     if len(found) > MAX_GROUPS:
         raise InputError(f"--by {listing(by)} gives {len(found):,} groups; the limit is {MAX_GROUPS:,}")
-    parts = np.split(codes.astype(np.int16).argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    codes = codes.astype(np.min_scalar_type(len(found)))  # Small integers sort in linear time.
+    parts = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     groups = {", ".join(column[rows[0]] for column in columns): rows for rows in parts}
     if len(groups) < len(parts):
         raise InputError(f"the labels in {listing(by)} have commas that give two groups the same name")
