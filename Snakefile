@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from pcprobe.engine.flow import Flow
+from pcprobe.pipeline.flow import Flow
 
 min_version("9.27")
 

@@ -13,7 +13,7 @@ from pcprobe.network.fast.gradients import fast_gradients
 from pcprobe.network.fast.layers import product
 from pcprobe.network.noise import Noise
 from pcprobe.network.runtime import prepare
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 
 def operations(work):

@@ -13,15 +13,15 @@ import pandas as pd
 import torch
 from safetensors.torch import load_file
 
-from pcprobe.artefacts.formats import embedded
+from pcprobe.analysis.readouts import read_out, scores
 from pcprobe.data.batches import epoch_batches
 from pcprobe.data.sources import load_split
-from pcprobe.inference.readouts import read_out, scores
 from pcprobe.network.backbone import from_tensors
 from pcprobe.network.evaluation import evaluate
 from pcprobe.network.inputs import as_input
 from pcprobe.network.runtime import prepare
-from pcprobe.study.loading import network_study
+from pcprobe.pipeline.formats import embedded
+from pcprobe.studies.loading import network_study
 
 MEASURES = ["softmax_accuracy", "softmax_auroc2", "probe_auroc2", "delta", "delta_as_written"]
 LAST_BATCH, MANY, DRAWS = 80, 5120, 8

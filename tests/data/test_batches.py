@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.network.inputs import as_input
-from pcprobe.study.protocol import Training
+from pcprobe.network.settings import Training
 
 
 def schedule(batch_size, pad=4, flip=True):

@@ -7,7 +7,7 @@ from PIL import Image
 from pcprobe.data.pictures import read_picture
 from pcprobe.data.sources import load_split, own_images
 from pcprobe.errors import InputError
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 SHADES = {"ant": 10, "Bee": 120, "train": 240}
 

@@ -4,7 +4,7 @@ import pytest
 
 from pcprobe.data.sources import load_split
 from pcprobe.network.runtime import prepare
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from pandas.testing import assert_frame_equal
 from torch.testing import assert_close
 
-from pcprobe.artefacts.resume import ResumeFile
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network import runtime
@@ -17,11 +16,12 @@ from pcprobe.network.evaluation import evaluate
 from pcprobe.network.inputs import as_input
 from pcprobe.network.literal import settle
 from pcprobe.network.noise import Noise
+from pcprobe.network.settings import Dynamics
 from pcprobe.network.training import Trainer
-from pcprobe.predecessor.dissection import dissect
-from pcprobe.predecessor.series import reading
-from pcprobe.study.loading import from_config
-from pcprobe.study.protocol import Dynamics
+from pcprobe.pipeline.resume import ResumeFile
+from pcprobe.studies.loading import from_config
+from pcprobe.studies.six_conditions.dissection import dissect
+from pcprobe.studies.six_conditions.series import reading
 
 OLIVIERS = {"reduction": "sum", "tie_image": True, "reconstruct_image": True}
 STANDARD = {"alpha_disc": 0, "readout": "mse"}

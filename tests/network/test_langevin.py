@@ -19,7 +19,7 @@ from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import literal_gradients
 from pcprobe.network.training import gradient_error
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 PAPER = from_config({"study": "six-conditions"})
 IMAGE, LABEL = torch.randn(1, 3, 32, 32, generator=torch.Generator().manual_seed(0)), torch.tensor([3])

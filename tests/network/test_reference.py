@@ -12,7 +12,7 @@ from pcprobe.network.evaluation import PROBES
 from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.training import gradients
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 pytestmark = [
     pytest.mark.parametrize("condition", ["stdpc-ce", "stdpc-mse", "bpc"]),

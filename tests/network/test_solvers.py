@@ -15,9 +15,9 @@ from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import literal_gradients
 from pcprobe.network.probe import LiteralProbe
+from pcprobe.network.settings import Architecture
 from pcprobe.network.training import gradient_error
-from pcprobe.study.loading import from_config
-from pcprobe.study.protocol import Architecture
+from pcprobe.studies.loading import from_config
 
 CONDITIONS = pytest.mark.parametrize("condition", ["stdpc-ce", "stdpc-mse", "bpc"])
 PAPER = from_config({"study": "cifar10"})

@@ -4,15 +4,15 @@ import torch
 import torch.nn.functional as F
 
 from benchmarks.plain import Plain
-from pcprobe.artefacts.files import arrays_digest
-from pcprobe.artefacts.resume import ResumeFile
 from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.errors import InputError
+from pcprobe.files import arrays_digest
 from pcprobe.network import training
 from pcprobe.network.backbone import from_tensors
 from pcprobe.network.inputs import as_input
+from pcprobe.network.settings import Decoder
 from pcprobe.network.training import Trainer
-from pcprobe.study.protocol import Decoder
+from pcprobe.pipeline.resume import ResumeFile
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 from report.synthetic import built
 
-from pcprobe.study import report_graph
+from pcprobe.studies.probe import report_graph
 
 
 @contextmanager

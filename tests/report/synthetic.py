@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pcprobe.artefacts.clock import Clock
-from pcprobe.artefacts.job import Folder
-from pcprobe.engine.runner import describe, node_of, store, work_for
-from pcprobe.study.loading import from_config
+from pcprobe.pipeline.clock import Clock
+from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.runner import describe, node_of, store, work_for
+from pcprobe.studies.loading import from_config
 
 CLASSES = 10
 

@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from pcprobe.confidence.delong import auroc2_interval
-from pcprobe.inference.robustness_bootstrap import (
+from pcprobe.analysis.robustness_bootstrap import (
     MAX_IMAGES,
     draw_weights,
     mean_over_seeds,
     ranking,
     weighted_auroc2,
 )
-from pcprobe.inference.robustness_runs import held_out_temperatures
+from pcprobe.analysis.robustness_runs import held_out_temperatures
+from pcprobe.confidence.delong import auroc2_interval
 
 IMAGES = st.lists(
     st.tuples(st.booleans(), st.integers(0, 4), st.integers(0, 5), st.booleans()), min_size=1, max_size=25

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from report.synthetic import built, table
 from scipy import stats
 
-from pcprobe.artefacts.job import Folder
-from pcprobe.inference.comparison import compare, expected_range, printed_range
-from pcprobe.page.comparison import comparison_in_words, comparison_sheets
-from pcprobe.study.loading import from_config
+from pcprobe.analysis.comparison import compare, expected_range, printed_range
+from pcprobe.pipeline.job import Folder
+from pcprobe.report.comparison import comparison_in_words, comparison_sheets
+from pcprobe.studies.loading import from_config
 
 
 def judge(results, **figure):

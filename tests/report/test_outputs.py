@@ -14,11 +14,11 @@ from markdown_it import MarkdownIt
 from matplotlib.text import Text
 from report.synthetic import built, job_of, table
 
-from pcprobe.artefacts.code import modules_of
-from pcprobe.artefacts.files import read_json
-from pcprobe.engine.runner import node_of, work_for
-from pcprobe.page.markdown import escaped
-from pcprobe.page.verdicts import answer, gates, question
+from pcprobe.files import read_json
+from pcprobe.pipeline.code import modules_of
+from pcprobe.pipeline.runner import node_of, work_for
+from pcprobe.report.markdown import escaped
+from pcprobe.studies.probe.report.verdicts import answer, gates, question
 
 HOSTILE = r"<script>alert(1)</script> $\frac$ | *a* [b](c) &amp; {{ 7 * 7 }}"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -205,7 +205,7 @@ def test_edits_reach_only_what_they_should(small):
     for job in jobs:
         modules = modules_of(job.node)
         assert any(name.startswith("pcprobe.figures") for name in modules) == job.node.startswith("draw_")
-        assert ("pcprobe.page.template" in modules) == (job.node == "render_page")
+        assert ("pcprobe.report.template" in modules) == (job.node == "render_page")
         if job.name.startswith("reports/"):
             assert not any(name.startswith("pcprobe.network") for name in modules)
             assert not any(re.search("evaluation|checkpoint", name) for name in job.inputs.values())

@@ -5,10 +5,10 @@ from report.synthetic import job_of, table
 from scipy import optimize, special, stats
 from sklearn.metrics import roc_auc_score
 
-from pcprobe.artefacts.files import read_json
-from pcprobe.engine.runner import node_of, work_for
-from pcprobe.inference.robustness_bootstrap import draw_weights
-from pcprobe.inference.robustness_variants import LEVELS, SHARE
+from pcprobe.analysis.robustness_bootstrap import draw_weights
+from pcprobe.analysis.robustness_variants import LEVELS, SHARE
+from pcprobe.files import read_json
+from pcprobe.pipeline.runner import node_of, work_for
 
 SETS = {"registered": slice(0, 120), "other": slice(120, 300), "all": slice(0, 300)}
 

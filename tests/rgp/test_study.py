@@ -10,17 +10,17 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
+from pcprobe.analysis.claims import check, claim
 from pcprobe.errors import InputError
-from pcprobe.inference.claims import check, claim
-from pcprobe.rgp.experiments import rates
-from pcprobe.rgp.experiments.concentration import squared_hellinger
-from pcprobe.rgp.experiments.divergence import kl_rate
-from pcprobe.rgp.experiments.fitting import score
-from pcprobe.rgp.experiments.problems import NOISE_SD, Split, split
-from pcprobe.rgp.experiments.surprise import respond
 from pcprobe.rgp.mixture import Mixture
-from pcprobe.rgp.report.aims import aims
-from pcprobe.study.loading import SHIPPED, from_config
+from pcprobe.studies.loading import SHIPPED, from_config
+from pcprobe.studies.rgp.experiments import rates
+from pcprobe.studies.rgp.experiments.concentration import squared_hellinger
+from pcprobe.studies.rgp.experiments.divergence import kl_rate
+from pcprobe.studies.rgp.experiments.fitting import score
+from pcprobe.studies.rgp.experiments.problems import NOISE_SD, Split, split
+from pcprobe.studies.rgp.experiments.surprise import respond
+from pcprobe.studies.rgp.report.aims import aims
 
 
 def replicates(*values):

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from pcprobe.artefacts.files import digest
 from pcprobe.errors import InputError
-from pcprobe.study.loading import SHIPPED, folder_of, from_config, from_options
-from pcprobe.study.registration import plan_changes, read_registration, register
+from pcprobe.files import digest
+from pcprobe.pipeline.registration import plan_changes, read_registration, register
+from pcprobe.studies.loading import SHIPPED, folder_of, from_config, from_options
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from pcprobe.artefacts.formats import embedded, encode
+from pcprobe.pipeline.formats import embedded, encode
 
 READOUTS = "runs/bpc/seed-7/readouts.parquet"
 

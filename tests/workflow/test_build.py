@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from pcprobe.artefacts.formats import embedded
+from pcprobe.pipeline.formats import embedded
 
 H1 = "reports/h1.json"
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from pcprobe.study.loading import SHIPPED
+from pcprobe.studies.loading import SHIPPED
 
 
 @pytest.fixture
@@ -93,8 +93,8 @@ def test_an_unfinished_study_is_exported_only_on_request_and_replaces_no_runs(pr
     "manifest", sorted(SHIPPED.glob("reports/published/*/manifest.json")), ids=lambda p: p.parent.name
 )
 def test_published_bundles_open_whole(manifest):
-    from pcprobe.artefacts.freshness import Freshness
-    from pcprobe.audit.bundle import open_bundle
+    from pcprobe.pipeline.bundle import open_bundle
+    from pcprobe.pipeline.freshness import Freshness
 
     study, folder, faults = open_bundle(manifest.parent)
     state = Freshness(study.jobs(folder), folder)

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import pytest
 
-from pcprobe.artefacts.files import locked
-from pcprobe.artefacts.formats import embedded
+from pcprobe.files import locked
+from pcprobe.pipeline.formats import embedded
 
 TRAIN = ("train", "--study", "tiny", "--condition", "stdpc-ce", "--seed", 6, "--out")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pcprobe.study.loading import from_config
+from pcprobe.studies.loading import from_config
 
 MAIN = {c: {f"runs/{c}/seed-{s}" for s in (6, 7, 8)} for c in ("stdpc-ce", "stdpc-mse", "bpc")}
 SWEEP = {"calibration/alpha-0.0001/seed-1", "calibration/alpha-1e-05/seed-1"}
@@ -157,9 +157,9 @@ def test_figures_plumbing_and_comments_leave_the_results_alone(project):
 
 
 def test_a_relative_import_is_followed(project):
-    script = "from pcprobe.artefacts.code import modules_of; print(list(modules_of('train')))"
+    script = "from pcprobe.pipeline.code import modules_of; print(list(modules_of('train')))"
     append(project.root / "src/pcprobe/network/training.py", "\nfrom ..inference import selection\n")
-    assert "pcprobe.inference.selection" in project.call("python", "-c", script)
+    assert "pcprobe.analysis.selection" in project.call("python", "-c", script)
 
 
 def test_a_deleted_intermediate_is_rebuilt(project):

@@ -1,6 +1,6 @@
 """The recursive Gaussian process: each experiment's replicates, then the verdicts, figures and report."""
 
-from pcprobe.rgp.study import FIGURES, Experiments
+from pcprobe.studies.rgp.study import FIGURES, Experiments
 
 # Each node, and its outputs.
 NODES = {

@@ -14,15 +14,15 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Test the hypotheses on a table with a row per condition and seed."""
-    from pcprobe.artefacts.files import file_digest, write_atomically
-    from pcprobe.artefacts.formats import encode, is_workflow_report, report_settings
-    from pcprobe.artefacts.job import Job
-    from pcprobe.engine.runner import describe
-    from pcprobe.inference.hypotheses import decide, verdict_line
-    from pcprobe.inference.outside import tidy_summary
-    from pcprobe.study.loading import folder_of, from_options
-    from pcprobe.study.model import Study
-    from pcprobe.study.standing import standing
+    from pcprobe.analysis.external_summary import tidy_summary
+    from pcprobe.analysis.hypotheses import decide, verdict_line
+    from pcprobe.files import file_digest, write_atomically
+    from pcprobe.pipeline.formats import encode, is_workflow_report, report_settings
+    from pcprobe.pipeline.job import Job
+    from pcprobe.pipeline.review import standing
+    from pcprobe.pipeline.runner import describe
+    from pcprobe.studies.loading import folder_of, from_options
+    from pcprobe.studies.probe.study import Study
     from pcprobe.tables import read_table
 
     plan = from_options(study, config)

@@ -20,9 +20,9 @@ def command(
     import json
     from dataclasses import asdict
 
-    from pcprobe.audit.bundle import open_bundle
-    from pcprobe.audit.checks import LIMITS, Check, checklist
-    from pcprobe.study.loading import folder_of, from_options
+    from pcprobe.pipeline.audit import LIMITS, Check, checklist
+    from pcprobe.pipeline.bundle import open_bundle
+    from pcprobe.studies.loading import folder_of, from_options
 
     if bundle and (deep or study or config):
         raise InputError(

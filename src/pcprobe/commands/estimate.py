@@ -8,7 +8,7 @@ def command(study: options.Study = None, config: options.Config = None) -> None:
     from pcprobe.network.timing import evaluation_cost, training_cost
     from pcprobe.network.training import Trainer
     from pcprobe.progress import duration
-    from pcprobe.study.loading import network_study
+    from pcprobe.studies.loading import network_study
 
     chosen = network_study(study, config)
     train, test = (load_split(chosen.data, chosen.data_dir, part) for part in (True, False))

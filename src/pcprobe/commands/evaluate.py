@@ -19,8 +19,8 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Read softmax and the energy probe from a checkpoint, on the test images."""
-    from pcprobe.engine import standalone
-    from pcprobe.inference.readouts import read_out, scores
+    from pcprobe.analysis.readouts import read_out, scores
+    from pcprobe.pipeline import standalone
 
     chosen = standalone.protocol(study, config, data, solver, threads)
     table = standalone.evaluate(chosen, condition.lower(), checkpoint, alpha_gen, images, out)

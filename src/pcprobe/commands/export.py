@@ -15,8 +15,8 @@ def command(
     ] = False,
 ) -> None:
     """Write a bundle that others can audit: tables, reports and a manifest."""
-    from pcprobe.audit.bundle import export
-    from pcprobe.study.loading import folder_of, from_options
+    from pcprobe.pipeline.bundle import export
+    from pcprobe.studies.loading import folder_of, from_options
 
     chosen = from_options(study, config)
     manifest = export(chosen, folder_of(chosen), out, partial)

@@ -14,8 +14,8 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Restore a bundle's runs without retraining. Runs that you have are left alone."""
-    from pcprobe.audit.bundle import import_runs, open_bundle
-    from pcprobe.study.loading import folder_of, network_study
+    from pcprobe.pipeline.bundle import import_runs, open_bundle
+    from pcprobe.studies.loading import folder_of, network_study
 
     chosen = network_study(study or open_bundle(bundle)[0].name, config)
     outcomes = Counter(import_runs(chosen, folder_of(chosen), bundle).values())

@@ -12,8 +12,8 @@ def command(
     amend: Annotated[str | None, Option(metavar="REASON", help="Replace a plan that is registered.")] = None,
 ) -> None:
     """Freeze a study's plan by its hash. Do it before the runs."""
-    from pcprobe.study.loading import from_options, registration_of
-    from pcprobe.study.registration import register
+    from pcprobe.pipeline.registration import register
+    from pcprobe.studies.loading import from_options, registration_of
 
     chosen = from_options(study, config)
     target = Path("config", "registrations", f"{chosen.name}.json")

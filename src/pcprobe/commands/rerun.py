@@ -16,9 +16,9 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Train one seed again, rebuild what depends on it, and show what changed."""
-    from pcprobe.engine import rerun
-    from pcprobe.engine.launch import snakemake_command
-    from pcprobe.study.loading import folder_of, network_study
+    from pcprobe.pipeline import rerun
+    from pcprobe.pipeline.launch import snakemake_command
+    from pcprobe.studies.loading import folder_of, network_study
 
     chosen = network_study(study, config)
     folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())

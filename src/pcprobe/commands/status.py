@@ -9,10 +9,10 @@ def command(
     """Show which runs are done, running, stale or missing, and the time left."""
     import json
 
-    from pcprobe.artefacts.freshness import Freshness
-    from pcprobe.engine.status import status
+    from pcprobe.pipeline.freshness import Freshness
+    from pcprobe.pipeline.status import status
     from pcprobe.progress import duration
-    from pcprobe.study.loading import folder_of, from_options
+    from pcprobe.studies.loading import folder_of, from_options
 
     chosen = from_options(study, config)
     folder = folder_of(chosen)

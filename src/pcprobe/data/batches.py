@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcprobe.study.protocol import Training
+from pcprobe.data.settings import Batching
 
 
 class Split(NamedTuple):
@@ -16,11 +16,11 @@ class Split(NamedTuple):
     """int64"""
 
 
-def steps_per_epoch(images: int, training: Training) -> int:
+def steps_per_epoch(images: int, training: Batching) -> int:
     return math.ceil(images / training.batch_size)
 
 
-def epoch_batches(split: Split, training: Training, seed: int, epoch: int, start: int = 0) -> Iterator[Split]:
+def epoch_batches(split: Split, training: Batching, seed: int, epoch: int, start: int = 0) -> Iterator[Split]:
     """Shuffled, reflect-padded, cropped and flipped batches, from batch `start` on.
 
     All draws come from (seed, epoch), so conditions share them, and a resumed run needs no generator state.

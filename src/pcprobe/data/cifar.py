@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from pcprobe.artefacts.files import write_atomically
 from pcprobe.data.batches import Split
 from pcprobe.data.download import official
 from pcprobe.errors import InputError
+from pcprobe.files import write_atomically
 
 URL = "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz"
 ARCHIVE, ARCHIVE_MD5 = "cifar-10-binary.tar.gz", "c32a1d4ab5d03f1284b67883e8d87530"

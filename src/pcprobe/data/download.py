@@ -5,8 +5,8 @@ import urllib.request
 from http.client import HTTPException
 from pathlib import Path
 
-from pcprobe.artefacts.files import write_atomically
 from pcprobe.errors import InputError
+from pcprobe.files import write_atomically
 from pcprobe.progress import Progress
 
 

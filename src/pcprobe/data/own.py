@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pcprobe.data.batches import Split
+from pcprobe.data.own_files import MAX_IMAGES, pictures
 from pcprobe.data.pictures import fitted_arrays, read_picture
 from pcprobe.errors import InputError
 from pcprobe.progress import Progress
-from pcprobe.study.own_files import MAX_IMAGES, pictures
 
 MAX_CLASSES, MAX_ARRAY_BYTES = 1000, 8 * 2**30
 TEST_FOLDERS = ("test", "testing", "val", "valid", "validation")

@@ -8,9 +8,9 @@ import numpy as np
 
 from pcprobe.data import cifar
 from pcprobe.data.batches import Split
+from pcprobe.data.own_files import fingerprint
+from pcprobe.data.settings import OWN_SOURCES, Data
 from pcprobe.errors import InputError
-from pcprobe.study.networks import OWN_SOURCES, Data
-from pcprobe.study.own_files import fingerprint
 
 DIGITS_FOR_TESTING = 1200
 

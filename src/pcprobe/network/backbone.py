@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pcprobe.errors import InputError
-from pcprobe.study.protocol import Architecture
+from pcprobe.network.settings import Architecture
 
 SIDE = 32
 BATCHNORM_MOMENTUM = 0.1

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.noise import Noise
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 class Parts(NamedTuple):

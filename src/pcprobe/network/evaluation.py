@@ -16,7 +16,7 @@ from pcprobe.network.fast.reduced import reducible
 from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.probe import LiteralProbe, Reading, clamped
-from pcprobe.study.protocol import ProbeSettings
+from pcprobe.network.settings import ProbeSettings
 
 BATCH = 128
 PROBES: dict[str, type[FastProbe | LiteralProbe]] = {"fast": FastProbe, "literal": LiteralProbe}

@@ -8,7 +8,7 @@ from torch import Tensor
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import energy, last_states
 from pcprobe.network.noise import Noise
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 @torch.enable_grad()

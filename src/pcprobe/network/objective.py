@@ -11,7 +11,7 @@ from pcprobe.network.backbone import BATCHNORM_MOMENTUM, Backbone
 from pcprobe.network.energy import energy, half_mean_square
 from pcprobe.network.literal import settle
 from pcprobe.network.noise import Noise
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 READOUTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cross_entropy": F.cross_entropy,

@@ -9,7 +9,7 @@ from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import Parts, energy
 from pcprobe.network.literal import settle
 from pcprobe.network.noise import Noise
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 class Reading(NamedTuple):

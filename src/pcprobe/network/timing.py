@@ -5,8 +5,8 @@ from typing import Any
 
 from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.network.evaluation import BATCH, evaluate
+from pcprobe.network.settings import ProbeSettings
 from pcprobe.network.training import Position, Trainer
-from pcprobe.study.protocol import ProbeSettings
 
 SECONDS = 1
 SHORT = 2

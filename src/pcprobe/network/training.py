@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from pcprobe.artefacts.resume import ResumeFile
 from pcprobe.data.batches import Split, epoch_batches, steps_per_epoch
 from pcprobe.errors import InputError
 from pcprobe.network.backbone import Backbone, epoch_prefix, initialised
@@ -21,7 +20,8 @@ from pcprobe.network.fast.reduced import reducible
 from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import Losses, literal_decoder_gradients, literal_gradients
-from pcprobe.study.protocol import RunSettings
+from pcprobe.network.settings import RunSettings
+from pcprobe.pipeline.resume import ResumeFile
 
 SAVE_SECONDS = 25
 GRADIENTS = {"fast": fast_gradients, "literal": literal_gradients}

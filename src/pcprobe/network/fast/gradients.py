@@ -13,7 +13,7 @@ from pcprobe.network.fast.layers import gelu_slope, pixel_rows, product
 from pcprobe.network.fast.reduced import Reduced, Settled, Sweep
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import DECODING, READOUTS, Losses, statistics_momentum
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 def _set_gradient(layer: torch.nn.Linear, slope: Tensor, below: Tensor) -> None:

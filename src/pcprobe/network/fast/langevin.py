@@ -12,7 +12,7 @@ from torch import Tensor
 from pcprobe.network.energy import descend
 from pcprobe.network.fast.reduced import Reduced, Sweep
 from pcprobe.network.noise import Noise
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 @cache

@@ -11,7 +11,7 @@ from pcprobe.network.fast.layers import pixel_rows, product
 from pcprobe.network.fast.reduced import Reduced, Sweep, reach
 from pcprobe.network.noise import Noise
 from pcprobe.network.probe import Reading, movement_clamps
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 
 def _squares(value: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from torch import Tensor
 from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import descend
 from pcprobe.network.fast.layers import UpsamplingConv, block, gelu_slope, product
-from pcprobe.study.protocol import Dynamics
+from pcprobe.network.settings import Dynamics
 
 REFRESH = 4
 """Steps between evaluations of V3, whose input is a slow layer."""

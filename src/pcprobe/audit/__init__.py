@@ -1,1 +1,0 @@
-"""Check that a study's reports follow from its runs, and move studies about as bundles."""

@@ -1,1 +1,0 @@
-"""Runs jobs, for Snakemake and for the commands."""

@@ -1,0 +1,76 @@
+"""Payloads to bytes and back, by file suffix, with the provenance inside where the format has room."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+from pcprobe.errors import InputError
+from pcprobe.files import canonical, json_bytes, read_json
+
+KEY = "pcprobe"
+
+
+def encode(payload: Any, suffix: str, provenance: dict[str, Any]) -> bytes:
+    """A DataFrame, a dict, a dict of arrays, a matplotlib Figure, or text."""
+    stamp, buffer = canonical(provenance), io.BytesIO()
+    if suffix == ".json":
+        return json_bytes(payload | {"provenance": provenance})
+    if suffix == ".safetensors":
+        from safetensors.numpy import save
+
+        return save(payload, {KEY: stamp})
+    if suffix == ".parquet":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        table = pa.Table.from_pandas(payload, preserve_index=False).replace_schema_metadata({KEY: stamp})
+        floats = [column.name for column in table.schema if pa.types.is_floating(column.type)]
+        pq.write_table(table, buffer, compression="zstd", use_dictionary=False, use_byte_stream_split=floats)
+    elif suffix == ".png":
+        payload.savefig(buffer, format="png", dpi=200, metadata={KEY: stamp})
+    elif suffix == ".pdf":
+        payload.savefig(buffer, format="pdf", metadata={"Keywords": stamp, "CreationDate": None})
+    else:
+        return payload.encode()
+    return buffer.getvalue()
+
+
+def read_arrays(path: Path, *names: str) -> dict[str, Any]:
+    from safetensors import safe_open
+
+    with safe_open(path, "numpy") as file:
+        return {name: file.get_tensor(name) for name in names or file.keys()}
+
+
+def embedded(path: Path, suffix: str | None = None) -> Any:
+    """The provenance inside a table, report or tensor file; None if it has none."""
+    stamp, suffix = None, suffix or path.suffix
+    if suffix == ".json":
+        return read_json(path).get("provenance")
+    if suffix == ".parquet":
+        import pyarrow.parquet as pq
+
+        stamp = (pq.read_schema(path).metadata or {}).get(KEY.encode())
+    elif suffix == ".safetensors":
+        from safetensors import SafetensorError, safe_open
+
+        try:
+            with safe_open(path, "numpy") as file:
+                stamp = (file.metadata() or {}).get(KEY)
+        except SafetensorError as error:
+            raise InputError(f"{path} is not a whole safetensors file: {error}") from error
+    return json.loads(stamp) if stamp else None
+
+
+def report_settings(path: Path) -> dict[str, Any] | None:
+    """What this h*.json was made with; None if pcprobe did not write it."""
+    try:
+        return dict(read_json(path)["provenance"]["settings"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def is_workflow_report(path: Path) -> bool:
+    """Whether the DAG wrote this h*.json, rather than `pcprobe analyse` or the user."""
+    return "context" in (report_settings(path) or {})

@@ -1,0 +1,13 @@
+"""Reading a job's inputs by their kind."""
+
+import pandas as pd
+
+from pcprobe.pipeline.job import Work
+
+
+def input_tables(work: Work) -> dict[str, pd.DataFrame]:
+    return {name: pd.read_parquet(path) for name, path in work.inputs.items() if path.suffix == ".parquet"}
+
+
+def input_images(work: Work) -> dict[str, bytes]:
+    return {name: path.read_bytes() for name, path in work.inputs.items() if path.suffix == ".png"}

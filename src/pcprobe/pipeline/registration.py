@@ -1,0 +1,78 @@
+"""Freeze a plan by its hash."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pcprobe.errors import InputError
+from pcprobe.files import (
+    FORMAT,
+    differences,
+    digest,
+    json_bytes,
+    read_json,
+    require_format,
+    write_atomically,
+)
+from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.study import BaseStudy
+
+
+def read_registration(path: Path | None) -> dict[str, Any] | None:
+    if not path or not path.exists():
+        return None
+    record = read_json(path)
+    require_format(record, path)
+    if missing := {"plan", "sha256", "time", "amends"} - record.keys():
+        raise InputError(f"{path} was edited: it has no {', '.join(sorted(missing))}")
+    if digest(record.get("plan")) != record.get("sha256"):
+        raise InputError(f"{path} was edited: its plan does not have the registered hash")
+    return record
+
+
+def registered_hash(folder: Folder) -> str | None:
+    return (read_registration(folder.registration) or {}).get("sha256")
+
+
+def register(study: BaseStudy, present: Path, target: Path, amendment: str | None) -> dict[str, Any]:
+    """Write the registration, unless the plan is already frozen. An amendment keeps the earlier ones."""
+    plan, earlier = study.plan(), read_registration(present)
+    if earlier and earlier["sha256"] == digest(plan):
+        return earlier
+    if earlier and not (amendment and amendment.strip()):
+        changes = "; ".join(plan_changes(study, earlier))
+        raise InputError(
+            f"study {study.name} is registered with another plan ({changes}). "
+            "To replace it and keep the old one on record, give --amend REASON"
+        )
+    record = {
+        "format": FORMAT,
+        "study": study.name,
+        "sha256": digest(plan),
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "plan": plan,
+        "amends": {"reason": amendment, "registration": earlier} if earlier else None,
+    }
+    write_atomically(target, json_bytes(record))
+    return record
+
+
+def _change(key: str, old: Any, new: Any) -> str:
+    if key.endswith("seeds") and old and new:
+        dropped, extra = sorted(set(old) - set(new)), sorted(set(new) - set(old))
+        return f"{key}: " + ", ".join(
+            f"{what} {s}" for what, s in (("dropped", dropped), ("extra", extra)) if s
+        )
+    return f"{key}: registered as {old}, now {new}"
+
+
+def plan_changes(study: BaseStudy, registration: dict[str, Any] | None) -> list[str]:
+    if registration is None:
+        return [f"the plan of study {study.name} is not registered"]
+    return [_change(*change) for change in differences(registration["plan"], study.plan())]
+
+
+def amendments(registration: dict[str, Any] | None) -> list[str]:
+    """Why each earlier plan was replaced, oldest first."""
+    amends = registration and registration["amends"]
+    return [*amendments(amends["registration"]), amends["reason"]] if amends else []

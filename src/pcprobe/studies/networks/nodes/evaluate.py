@@ -1,0 +1,33 @@
+"""Probe one checkpoint on the test images."""
+
+from typing import Any
+
+import pandas as pd
+from safetensors.torch import load_file
+
+from pcprobe.data.batches import Split
+from pcprobe.network.backbone import from_tensors
+from pcprobe.network.evaluation import evaluate
+from pcprobe.network.fast.kernels import warm_up as warm_up
+from pcprobe.network.runtime import device_name as device_name
+from pcprobe.network.runtime import prepare
+from pcprobe.network.settings import ProbeSettings
+from pcprobe.pipeline.formats import read_arrays
+from pcprobe.pipeline.job import Work
+from pcprobe.progress import Progress
+
+
+def held_out(work: Work) -> Split:
+    return Split(*read_arrays(work.inputs["data"], "test_images", "test_labels").values())
+
+
+def build(work: Work) -> dict[str, Any]:
+    return probe(work, held_out(work))
+
+
+def probe(work: Work, split: Split) -> dict[str, Any]:
+    device = prepare(work.options["threads"], work.options["device"])
+    network = from_tensors(load_file(work.inputs["checkpoint"])).to(device)
+    columns, facts = evaluate(network, split, ProbeSettings(**work.settings), Progress(work.name, "images"))
+    work.facts |= facts
+    return {"evaluation": pd.DataFrame(columns).assign(solver=facts["solver"])}

@@ -1,0 +1,181 @@
+"""What every study that trains networks has: conditions × seeds, on one data set."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from pcprobe.data.own_files import MAX_IMAGES, fingerprint
+from pcprobe.data.settings import OWN_SOURCES, TEST_IMAGES, Data
+from pcprobe.errors import InputError
+from pcprobe.network.settings import (
+    Architecture,
+    Condition,
+    Device,
+    ProbeSettings,
+    RunSettings,
+    Solver,
+    Training,
+)
+from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.study import BaseStudy
+from pcprobe.settings import Count, Name, Seeds, Settings
+
+DATA = "results/data.safetensors"
+SUMMARY = "results/summary.parquet"
+MAX_RUNS = 3000
+
+
+class Evaluation(Settings):
+    images: Count
+
+
+class Run(NamedTuple):
+    name: str
+    condition: str
+    seed: int
+    alpha: float | None = None
+
+    def file(self, name: str) -> str:
+        return f"results/{self.name}/{name}"
+
+
+def per_run(runs: list[Run], table: str) -> dict[str, str]:
+    """Inputs named `<run>/<table>`."""
+    return {f"{run.name}/{table}": run.file(f"{table}.parquet") for run in runs}
+
+
+class NetworkStudy(BaseStudy):
+    data: Data
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("data")
+    device: Device = "cpu"
+    network: Architecture
+    training: Training
+    conditions: Mapping[Name, Condition] = Field(min_length=1)
+    seeds: Seeds = Field(min_length=3)
+    evaluation: Evaluation
+    solver: Solver
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if self.evaluation.images > (available := TEST_IMAGES.get(self.data.source, MAX_IMAGES)):
+            raise ValueError(f"evaluation.images: {self.data.source} has only {available} test images")
+        if self.run_count > MAX_RUNS:
+            raise ValueError(f"seeds: {self.run_count} runs are more than the limit of {MAX_RUNS}")
+        return self
+
+    @property
+    def run_count(self) -> int:
+        return len(self.seeds) * len(self.conditions)
+
+    def with_files(self) -> Self:
+        if self.data.source not in OWN_SOURCES:
+            return self
+        found = fingerprint(self.data.source, self.data_dir)
+        if self.data.sha256 not in (None, found):
+            raise InputError(f"data.sha256: that of {self.data_dir} is {found}")
+        return self.model_copy(update={"data": self.data.model_copy(update={"sha256": found})})
+
+    @property
+    def compute(self) -> dict[str, int | str]:
+        """The options of a job that runs a network."""
+        return {"threads": self.threads, "device": self.device}
+
+    def condition(self, name: str) -> Condition:
+        if name not in self.conditions:
+            raise InputError(
+                f"there is no condition {name}; study {self.name} has {', '.join(self.conditions)}"
+            )
+        return self.conditions[name]
+
+    def main_runs(self, *conditions: str) -> list[Run]:
+        """Conditions are in alphabetical order, so that their order in a study file changes nothing."""
+        names = sorted(set(conditions) or self.conditions)
+        return [Run(f"runs/{name}/seed-{seed}", name, seed) for name in names for seed in self.seeds]
+
+    def runs(self) -> list[Run]:
+        return self.main_runs()
+
+    def _alpha(self, name: str, alpha: float | None) -> float | None:
+        return alpha
+
+    def run_settings(self, name: str, seed: int, alpha: float | None = None) -> RunSettings:
+        condition = self.condition(name)
+        return RunSettings(
+            seed=seed,
+            network=condition.network or self.network,
+            dynamics=condition.dynamics(
+                self._alpha(name, alpha),
+                steps=condition.train_steps,
+                noise=condition.train_noise,
+                samples=condition.train_samples,
+            ),
+            readout=condition.readout,
+            scaling=condition.scaling,
+            training=self.training.model_copy(update={"epochs": condition.epochs or self.training.epochs}),
+            decoder=condition.decoder,
+            solver=self.solver.name,
+            check_images=self.solver.check_images,
+            gradient_tolerance=self.solver.gradient_tolerance,
+        )
+
+    def probe_settings(
+        self, name: str, images: int | None, alpha: float | None = None, seed: int = 0, **changes: Any
+    ) -> ProbeSettings:
+        """`changes` are to the condition's keys."""
+        condition = self.condition(name).model_copy(update=changes)
+        return ProbeSettings(
+            dynamics=condition.dynamics(
+                self._alpha(name, alpha), steps=condition.probe_steps, noise=condition.probe_noise
+            ),
+            scaling=condition.scaling,
+            images=images,
+            solver=self.solver.name,
+            check_images=self.solver.check_images,
+            energy_tolerance=self.solver.energy_tolerance,
+            movement_tolerance=self.solver.movement_tolerance,
+            cross_entropy=condition.probe_cross_entropy,
+            seed=seed if condition.probe_noise else 0,
+        )
+
+    @abstractmethod
+    def probes(self, run: Run) -> list[ProbeSettings]:
+        """Each time that a run's network is probed."""
+
+    @abstractmethod
+    def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
+        """The name and the verdict of each hypothesis, from the reports in `folder`."""
+
+    def data_job(self) -> Job:
+        options = {"data_dir": str(self.data_dir), "test_images": self.evaluation.images}
+        return Job("data", {"data": DATA}, {}, self.data.plain(), options, replay="never", withheld=("data",))
+
+    def training_job(self, run: Run, after: tuple[str, ...] = ()) -> Job:
+        return Job(
+            "train",
+            {"checkpoint": run.file("checkpoint.safetensors"), "history": run.file("history.parquet")},
+            {"data": DATA},
+            self.run_settings(run.condition, run.seed, run.alpha).plain(),
+            self.compute,
+            after,
+            run.name,
+            replay="never",
+            withheld=("checkpoint",),
+        )
+
+    def checkpoint_job(
+        self, node: str, run: Run, table: str, settings: dict[str, Any], shared: bool = False
+    ) -> Job:
+        """A job that runs a trained network on the test images."""
+        return Job(
+            node,
+            {table: run.file(f"{table}.parquet")},
+            {"checkpoint": run.file("checkpoint.safetensors"), "data": DATA},
+            settings,
+            self.compute,
+            run=run.name,
+            replay="deep",
+            withheld=() if shared else (table,),
+        )

@@ -1,0 +1,1 @@
+"""The study of the probe: conditions × seeds, a calibration sweep and hypotheses."""

@@ -1,0 +1,1 @@
+"""A probe study's figures."""

@@ -1,0 +1,87 @@
+"""The specification curve: each claim's estimates in order, above the choices that gave them."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from pcprobe.analysis.robustness_variants import LEVELS, SHARE
+from pcprobe.report.style import BLUE, PURPLE, VERMILION, sheet
+from pcprobe.report.text import number, statement
+
+READINGS = {
+    "supports": (BLUE, "Interval on the claimed side"),
+    "inconclusive": ("0.55", "Interval includes the dashed line"),
+    "opposes": (VERMILION, "Interval on the other side"),
+    "invariant": ("0.8", "Zero by construction"),
+    "undefined": (PURPLE, "No interval"),
+}
+SHARE_LIMITS = (-1.5, 2.5)
+"""A share of a gap near zero can be any size, and would flatten the rest."""
+COLUMN_WIDTH, ROW_HEIGHT = 5.0, 3.6
+
+
+def _estimates(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
+    x, first = np.arange(len(rows)), rows.iloc[0]
+    limits = SHARE_LIMITS if first["claim"] == SHARE else (-np.inf, np.inf)
+    shown = rows["estimate"].clip(*limits)
+    ax.axhline(first["null"], color="0.2", linewidth=0.7, linestyle="--")
+    ax.vlines(x, rows["low"], rows["high"], colors=colours, linewidth=1.3, alpha=0.5)
+    ax.scatter(x, shown, s=7, c=colours, linewidths=0, zorder=3)
+    for beyond, marker in ((rows["estimate"] < limits[0], "v"), (rows["estimate"] > limits[1], "^")):
+        ax.scatter(x[beyond], shown[beyond], s=14, c="0.3", marker=marker, linewidths=0, zorder=4)
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(max(bottom, limits[0] - 0.1), min(top, limits[1] + 0.1))
+    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if first["claim"] == SHARE:
+        ax.yaxis.set_major_formatter(lambda value, _: number(value, ".0%"))
+    title = statement(first)
+    if undefined := rows["estimate"].isna().sum():
+        title += f" ({undefined} undefined, at the right)"
+    ax.set_title(textwrap.fill(title, 64), loc="left", fontsize=8)
+
+
+def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
+    """A line per level, with a mark under each estimate that has it."""
+    ticks, y = {}, 0.0
+    for choice, levels in LEVELS.items():
+        for level in filter(set(rows[choice].dropna()).__contains__, levels):
+            x = np.flatnonzero(rows[choice].isin([level]))
+            ax.scatter(x, np.full(len(x), y), s=7, c=[colours[n] for n in x], marker="s", linewidths=0)
+            ticks[y] = levels[level]
+            y += 1
+        y += 0.5 * (y - 1 in ticks)
+    ax.set_yticks(list(ticks), list(ticks.values()), fontsize=7)
+    ax.set_ylim(y - 0.5, -1)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
+def specification_figure(table: pd.DataFrame, notice: str | None) -> Figure:
+    # The claims with most variants come first, so that like panels are side by side.
+    claims = sorted((rows for _, rows in table.groupby("claim", sort=False)), key=len, reverse=True)
+    columns = min(len(claims), 2)
+    bands = -(-len(claims) // columns)
+    title = "Post hoc: every variant of each claim, with 95% intervals that resample seeds and images"
+    with sheet(COLUMN_WIDTH * columns, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
+        grid = figure.add_gridspec(2 * bands, columns, height_ratios=[1, 1.15] * bands)
+        for n, claim in enumerate(claims):
+            rows = claim.sort_values("estimate", kind="stable")
+            colours = [READINGS[reading][0] for reading in rows["interval"]]
+            for below, draw in enumerate((_estimates, _choices)):
+                ax = figure.add_subplot(grid[2 * (n // columns) + below, n % columns])
+                draw(ax, rows, colours)
+                ax.axvline(rows["as_registered"].argmax(), color="black", linewidth=0.6, zorder=0)
+                ax.set(xticks=[], xlim=(-1, len(rows)))
+        key = [
+            Line2D([], [], color=colour, marker="o", markersize=3, label=label)
+            for reading, (colour, label) in READINGS.items()
+            if reading in set(table["interval"])
+        ]
+        key.append(Line2D([], [], color="black", marker="|", linestyle="", label="The plan's own choices"))
+        figure.legend(handles=key, loc="outside lower center", ncols=columns + 1, fontsize=8)
+    return figure

@@ -1,0 +1,13 @@
+"""Gather the verdicts, tables and figures in one page."""
+
+from typing import Any
+
+from pcprobe.files import read_json
+from pcprobe.pipeline.inputs import input_images, input_tables
+from pcprobe.pipeline.job import Work
+from pcprobe.studies.probe.report.document import document
+
+
+def build(work: Work) -> dict[str, Any]:
+    reports = {name: read_json(work.inputs[name]) for name in work.settings["order"]}
+    return {"page": document(work.settings, reports, input_tables(work), input_images(work))}

@@ -1,0 +1,164 @@
+"""Each hypothesis report in plain words. Every sentence comes from the report's numbers."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pcprobe.analysis.robustness_variants import SHARE, claim_name
+from pcprobe.report.text import capital, interval, number, p_value, quantity
+from pcprobe.studies.probe.report.robustness import changes, estimate, in_words
+
+Report = Mapping[str, Any]
+MEASURES = {
+    "delta": "the probe's advantage over softmax (Δ)",
+    "movement": "latent movement",
+    "softmax_accuracy": "softmax accuracy",
+    "probe_accuracy": "the probe's accuracy",
+    "softmax_auroc2": "softmax AUROC₂",
+    "probe_auroc2": "the probe's AUROC₂",
+}
+TESTS = {"t": "one-sided t-test", "wilcoxon": "one-sided Wilcoxon test"}
+
+
+class Card(NamedTuple):
+    name: str
+    role: str
+    verdict: str
+    question: str
+    answer: list[str]
+    gates: list[tuple[bool | None, str]]
+    robustness: str | None
+
+
+def _terms(result: Report) -> list[tuple[str, str]]:
+    """(measure, condition), and the same for the reference if there is one."""
+    return re.findall(r"(\w+)\(([^)]+)\)", result["quantity"])
+
+
+def question(result: Report) -> str:
+    (measure, condition), *others = _terms(result)
+    greater, words = result["direction"] == "greater", MEASURES[measure]
+    if others and " / " in result["quantity"]:
+        if "threshold" not in result:
+            return f"Does the ratio of {words} in {condition} to that in {others[0][1]} pass its threshold?"
+        times = f"{'more' if greater else 'less'} than {result['threshold']:g} times"
+        return f"Is {words} in {condition} {times} that in {others[0][1]}, in every seed?"
+    if others:
+        return f"Is {words} {'higher' if greater else 'lower'} in {condition} than in {others[0][1]}?"
+    if measure == "delta":
+        better = "better" if greater else "worse"
+        return f"In {condition}, is the probe {better} than softmax at knowing when it is right?"
+    return f"In {condition}, is {words} {'above' if greater else 'below'} zero?"
+
+
+def _holds(result: Report, significance: float) -> bool:
+    if result["test"] == "threshold":
+        return result["seeds_passing"] == result["n"]
+    return result["p"] < significance
+
+
+def _evidence(result: Report) -> str:
+    if result["test"] == "threshold":
+        span = f"{number(result['min'], '.2f')} to {number(result['max'], '.2f')}"
+        return f"the ratio is {span}, and passes in {result['seeds_passing']} of {result['n']} seeds."
+    form = "+.3f" if abs(result["mean"]) >= 0.001 else "+.2g"
+    low, high = result["ci95"]
+    return (
+        f"the mean over {result['n']} seeds is {number(result['mean'], form)}, with 95% interval "
+        f"{interval(low, high, form)}; p = {p_value(result['p'])} by a {TESTS[result['test']]}."
+    )
+
+
+def answer(result: Report, significance: float) -> Iterator[str]:
+    if result["verdict"] == "undefined":
+        yield f"This cannot be decided: {quantity(result['reason'])}."
+        return
+    holds = _holds(result, significance)
+    if result["verdict"] == "exploratory":
+        lead = f"The data {'suggest so' if holds else 'do not show it'}, and this has no confirmatory verdict"
+    elif holds or result["test"] == "threshold":
+        lead = "Yes" if holds else "No"
+    else:
+        low, high = result["ci95"]
+        reverse = high < 0 if result["direction"] == "greater" else low > 0
+        lead = "No, the data point the other way" if reverse else "The data do not show it"
+    yield f"{lead}: {_evidence(result)}"
+    if not (written := result.get("as_written")):
+        return
+    if written["verdict"] == "undefined":
+        yield f"With softmax confidence as written it cannot be decided: {written['reason']}."
+    else:
+        change = "is the same" if _holds(written, significance) == holds else "changes"
+        yield f"With softmax confidence as written, the answer {change}: {_evidence(written)}"
+
+
+def _baseline(gate: Report, ours: str, theirs: str) -> Iterator[tuple[bool | None, str]]:
+    if gate["passed"] is None:
+        yield None, gate["consequence"]
+        return
+    text = (
+        f"{gate['consequence'] or 'The softmax baseline is diagnostic.'} In {ours}, probe minus softmax "
+        f"accuracy is "
+        f"{number(100 * gate['probe_accuracy_lead'], '+.1f')} points. Softmax AUROC₂ in {theirs} "
+        f"minus that in {ours} is {number(gate['softmax_auroc2_lag'], '+.3f')}."
+    )
+    if (across := gate["probe_minus_reference_softmax"]) is not None:
+        text += f" Against softmax in {theirs}, the probe's advantage is {number(across, '+.3f')}."
+    yield gate["passed"], text
+    for name in gate["flagged_conditions"]:
+        gap = number(100 * gate["softmax_accuracy_gaps"][name], "+.1f")
+        yield None, f"The softmax accuracy of {name} differs from that of {theirs} by {gap} points."
+
+
+def gates(report: Report) -> Iterator[tuple[bool | None, str]]:
+    for name, gate in report.get("gates", {}).items():
+        if name == "baseline":
+            yield from _baseline(gate, *(condition for _, condition in _terms(report)))
+        else:
+            said = f"{name.upper()} is {gate['verdict'].replace('_', ' ')}. {gate['consequence'] or ''}"
+            yield gate["passed"], said.strip()
+
+
+def cards(reports: Mapping[str, Report], significance: float, robustness: pd.DataFrame | None) -> list[Card]:
+    """One per hypothesis and supplementary test, in the order that the plan decides them."""
+    found = []
+    for name, report in reports.items():
+        parts = [(claim_name(name), report["role"], report)]
+        if "supplementary" in report:
+            parts.append((claim_name(name, True), "supplementary", report["supplementary"]))
+        for claim, role, result in parts:
+            said, checks = list(answer(result, significance)), list(gates(result))
+            found.append(
+                Card(
+                    claim,
+                    role,
+                    result["verdict"],
+                    question(result),
+                    said,
+                    checks,
+                    in_words(robustness, claim),
+                )
+            )
+    return found
+
+
+def share_card(robustness: pd.DataFrame | None) -> list[Card]:
+    """The temperature share under both definitions, if the study has the ablation."""
+    if robustness is None:
+        return []
+    shares = robustness[robustness["claim"] == SHARE].to_dict("records")
+    rows = {", ".join(changes(row)): row for row in shares}
+    if not rows:
+        return []
+    said = [
+        f"With softmax confidence {definition}: {estimate(row)}"
+        + (f" ({row['reason']})." if pd.notna(row["reason"]) else ".")
+        for definition, row in (("as run", rows[""]), ("as written", rows["probability margin"]))
+    ]
+    asked = "How much of the gap between the probe and softmax does rescaling the logits remove?"
+    note = (
+        f"The share is {quantity(shares[0]['quantity'])}. Brackets are 95% intervals over seeds and images."
+    )
+    return [Card(capital(SHARE), "ablation", "post_hoc", asked, said, [], note)]

@@ -1,0 +1,1 @@
+"""The study of the claims made for the recursive Gaussian process."""

@@ -1,0 +1,10 @@
+"""One replicate of the RGP study's `concentration` experiment."""
+
+from typing import Any
+
+from pcprobe.pipeline.job import Work
+from pcprobe.studies.rgp.experiments.concentration import run
+
+
+def build(work: Work) -> dict[str, Any]:
+    return {"table": run(**work.settings)}

@@ -1,0 +1,12 @@
+"""Reduce a series of readings to each readout's confidence and correctness."""
+
+from typing import Any
+
+import pandas as pd
+
+from pcprobe.pipeline.job import Work
+from pcprobe.studies.six_conditions.readouts import read_series
+
+
+def build(work: Work) -> dict[str, Any]:
+    return {"readouts": read_series(pd.read_parquet(work.inputs["evaluation"]))}

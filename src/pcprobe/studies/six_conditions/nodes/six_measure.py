@@ -1,0 +1,12 @@
+"""Score every reading of the six conditions."""
+
+from typing import Any
+
+import pandas as pd
+
+from pcprobe.pipeline.job import Work
+from pcprobe.studies.six_conditions.measures import measure
+
+
+def build(work: Work) -> dict[str, Any]:
+    return measure(work.settings, lambda name: pd.read_parquet(work.inputs[name]))
