@@ -10,7 +10,6 @@ import numpy as np
 
 from pcprobe.data.batches import Split
 from pcprobe.data.download import official
-from pcprobe.data.pictures import fitted_arrays
 
 REPACKED = {
     "FashionMNIST": {
@@ -40,4 +39,4 @@ def load(name: str, folder: Path, train: bool) -> Split:
     place = folder if any(folder.glob("*-ubyte.gz")) else folder / name / "raw"
     images, labels = (_content(name, source.mirrors[0] + file, md5, place / file) for file, md5 in files)
     pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28)
-    return Split(fitted_arrays(pixels), np.frombuffer(labels, np.uint8, offset=8).astype(np.int64))
+    return Split(pixels.copy(), np.frombuffer(labels, np.uint8, offset=8).astype(np.int64))

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ import numpy as np
 
 from pcprobe.data.batches import Split
 from pcprobe.data.own_files import MAX_IMAGES, pictures
-from pcprobe.data.pictures import fitted_arrays, read_picture
+from pcprobe.data.pictures import MAX_ARRAY_BYTES, fitted_arrays, read_picture, require_one_size, stacked
+from pcprobe.data.settings import Size
 from pcprobe.errors import InputError
 from pcprobe.progress import Progress
 
-MAX_CLASSES, MAX_ARRAY_BYTES = 1000, 8 * 2**30
+MAX_CLASSES = 1000
 TEST_FOLDERS = ("test", "testing", "val", "valid", "validation")
 ARRAYS = (
     ("x_train", "y_train", "x_test", "y_test"),
@@ -53,7 +55,14 @@ def _arranged(labels: Any, tested: Any, test_share: float, place: Path) -> tuple
     return indices.astype(np.int64), parts, list(map(str, names))
 
 
-def from_folder(folder: Path, test_share: float) -> tuple[Split, Split, list[str]]:
+def _read_each(paths: list[Path], size: Size, folder: Path) -> Iterator[np.ndarray]:
+    report = Progress(str(folder), "images")
+    for n, path in enumerate(paths):
+        report(n, len(paths))
+        yield read_picture(path, size)
+
+
+def from_folder(folder: Path, test_share: float, size: Size) -> tuple[Split, Split, list[str]]:
     """`<class>/…`, or `train/<class>/…` beside `test/<class>/…` (or `val`, if there is no `test`)."""
     found = {tuple(name.split("/")): path for name, path in pictures(folder).items()}
     tops = {parts[0].lower() for parts in found if len(parts) > 1}
@@ -68,10 +77,7 @@ def from_folder(folder: Path, test_share: float) -> tuple[Split, Split, list[str
             raise InputError(f"{path} is in no class's folder")
     tested = np.array([parts[0].lower() == test for parts in found]) if divided and test else None
     labels, parts, names = _arranged([parts[divided] for parts in found], tested, test_share, folder)
-    images, report = np.empty((len(found), 32, 32, 3), np.uint8), Progress(str(folder), "images")
-    for n, path in enumerate(found.values()):
-        report(n, len(found))
-        images[n] = read_picture(path)
+    images = stacked(_read_each(list(found.values()), size, folder), list(map(str, found.values())))
     return Split(images[parts[0]], labels[parts[0]]), Split(images[parts[1]], labels[parts[1]]), names
 
 
@@ -133,7 +139,7 @@ def _labels(labels: np.ndarray, count: int, path: Path) -> np.ndarray:
     return labels.ravel()
 
 
-def from_npz(path: Path, test_share: float) -> tuple[Split, Split, list[str]]:
+def from_npz(path: Path, test_share: float, size: Size) -> tuple[Split, Split, list[str]]:
     arrays = _read_arrays(path)
     pixels = [_pixels(images, path) for images in arrays[::2]]
     if sum(map(len, pixels)) > MAX_IMAGES:
@@ -141,5 +147,8 @@ def from_npz(path: Path, test_share: float) -> tuple[Split, Split, list[str]]:
     named = [_labels(labels, len(images), path) for images, labels in zip(pixels, arrays[1::2], strict=True)]
     tested = np.arange(sum(map(len, named))) >= len(named[0]) if len(named) == 2 else None
     labels, parts, names = _arranged(np.concatenate(named), tested, test_share, path)
-    images = np.concatenate(list(map(fitted_arrays, pixels)))
+    pixels = [fitted_arrays(each, size) for each in pixels]
+    require_one_size({"a training image": pixels[0].shape[1:], "a test image": pixels[-1].shape[1:]})
+    channels = max(each.shape[3] for each in pixels)
+    images = np.concatenate([np.broadcast_to(each, (*each.shape[:3], channels)) for each in pixels])
     return Split(images[parts[0]], labels[parts[0]]), Split(images[parts[1]], labels[parts[1]]), names

@@ -1,40 +1,89 @@
-"""Any picture as the network's 32×32 RGB."""
+"""Any picture at the size and with the channels that the network is to see."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from pcprobe.data.settings import Size
 from pcprobe.errors import InputError
 
-SIZE = (32, 32)
+MAX_ARRAY_BYTES = 8 * 2**30
 
 
-def fitted(picture: Image.Image) -> np.ndarray:
-    """The central square, resized. Grey is repeated in three channels, and transparency is put on white."""
+def fitted(picture: Image.Image, size: Size) -> np.ndarray:
+    """uint8 (row, column, channel), with transparency put on white.
+
+    A number gives the central square, resized, in RGB. `native` keeps the size, and one channel for grey.
+    """
     if picture.mode[0] in "IF":
         # Pillow would clip these to 255 rather than scale them.
         values, top = np.asarray(picture), 1 if picture.mode == "F" else 65535
         if not 0 <= values.min() <= values.max() <= top:
             raise ValueError(f"its values are outside 0 to {top}")
         picture = Image.fromarray((values * (255 / top)).round().astype(np.uint8))
+    grey = picture.mode in ("1", "L", "LA")
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return np.asarray(ImageOps.fit(picture.convert("RGB"), SIZE, Image.Resampling.BILINEAR))
+    if size == "native":
+        return np.atleast_3d(np.asarray(picture.convert("L" if grey else "RGB")))
+    return np.asarray(ImageOps.fit(picture.convert("RGB"), (size, size), Image.Resampling.BILINEAR))
 
 
-def fitted_arrays(images: np.ndarray) -> np.ndarray:
+def room_for(count: int, rows: int, columns: int, channels: int) -> np.ndarray:
+    if count * rows * columns * channels > MAX_ARRAY_BYTES:
+        raise InputError(
+            f"data.size: {count:,} images of {rows} × {columns} × {channels} are more than the limit of "
+            f"{MAX_ARRAY_BYTES >> 30} GiB; give a smaller side, such as 32"
+        )
+    return np.empty((count, rows, columns, channels), np.uint8)
+
+
+def require_one_size(shapes: dict[str, tuple[int, ...]]) -> None:
+    """`shapes` are by the images' names."""
+    if len({shape[:2] for shape in shapes.values()}) > 1:
+        sizes = " and ".join(f"{name} is {shape[0]} × {shape[1]}" for name, shape in shapes.items())
+        raise InputError(
+            f"data.size: `native` needs images of one size, but {sizes}. "
+            "Give a number, such as 32, to crop and resize each to a square of that side"
+        )
+
+
+def stacked(pictures: Iterable[np.ndarray], names: list[str]) -> np.ndarray:
+    """Fitted pictures as one array. If any has colour, the grey ones fill three channels too."""
+    images = room_for(0, 0, 0, 0)
+    for n, picture in enumerate(pictures):
+        if n == 0:
+            images = room_for(len(names), *picture.shape)
+        require_one_size({names[0]: images.shape[1:], names[n]: picture.shape})
+        if picture.shape[2] > images.shape[3]:
+            grey, images = images, room_for(len(names), *picture.shape)
+            images[:n] = grey[:n]
+        images[n] = picture
+    return images
+
+
+def fitted_arrays(images: np.ndarray, size: Size) -> np.ndarray:
     """From uint8 (image, row, column[, channel])."""
-    result = np.empty((len(images), *SIZE, 3), np.uint8)
+    if images.ndim == 3:
+        images = images[..., None]
+    if images.shape[1:] == (size, size, 3) or (size == "native" and images.shape[3] in (1, 3)):
+        return np.ascontiguousarray(images)
+    if images.shape[3] == 1:
+        images = images[..., 0]
+    first = fitted(Image.fromarray(images[0]), size)
+    result = room_for(len(images), *first.shape)
     for n, image in enumerate(images):
-        result[n] = fitted(Image.fromarray(image))
+        result[n] = fitted(Image.fromarray(image), size)
     return result
 
 
-def read_picture(path: Path) -> np.ndarray:
+def read_picture(path: Path, size: Size = 32) -> np.ndarray:
     try:
         with Image.open(path) as picture:
-            picture.draft(None, (4 * SIZE[0], 4 * SIZE[1]))
-            return fitted(ImageOps.exif_transpose(picture))
+            if size != "native":
+                picture.draft(None, (4 * size, 4 * size))
+            return fitted(ImageOps.exif_transpose(picture), size)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as an image ({error}); replace or remove it") from error

@@ -9,21 +9,24 @@ import numpy as np
 from pcprobe.data import cifar
 from pcprobe.data.batches import Split
 from pcprobe.data.own_files import fingerprint
-from pcprobe.data.settings import OWN_SOURCES, Data
+from pcprobe.data.pictures import fitted_arrays
+from pcprobe.data.settings import OWN_SOURCES, Data, Size
 from pcprobe.errors import InputError
 
 DIGITS_FOR_TESTING = 1200
 
 
-def _digits(_folder: Path, train: bool) -> Split:
-    """scikit-learn's 8×8 handwritten digits (Alpaydin and Kaynak, UCI), enlarged to 32×32."""
+def _digits(train: bool, size: Size) -> Split:
+    """scikit-learn's 8×8 handwritten digits (Alpaydin and Kaynak, UCI), enlarged to `size`."""
     from scipy.ndimage import zoom
     from sklearn.datasets import load_digits
 
     digits = load_digits()
     part = slice(-DIGITS_FOR_TESTING) if train else slice(-DIGITS_FOR_TESTING, None)
-    grey = np.stack([zoom(image, 4, order=1) for image in digits.images[part]]) * (255 / 16)
-    return Split(grey.round().astype(np.uint8)[..., None].repeat(3, -1), digits.target[part].astype(np.int64))
+    grey = digits.images[part]
+    if size != "native":
+        grey = np.stack([zoom(image, size / 8, order=1) for image in grey])
+    return Split((grey * (255 / 16)).round().astype(np.uint8), digits.target[part].astype(np.int64))
 
 
 def _mnist(name: str) -> Callable[[Path, bool], Split]:
@@ -38,7 +41,6 @@ def _mnist(name: str) -> Callable[[Path, bool], Split]:
 SOURCES = {
     "cifar10": cifar.cifar10,
     "cifar100": cifar.cifar100,
-    "digits": _digits,
     "fashion-mnist": _mnist("FashionMNIST"),
     "mnist": _mnist("MNIST"),
 }
@@ -49,7 +51,7 @@ def own_images(data: Data, place: Path) -> tuple[Split, Split, list[str]]:
     """A user's training images, test images and class names."""
     from pcprobe.data import own
 
-    found = (own.from_folder if data.source == "folder" else own.from_npz)(place, data.test_share)
+    found = (own.from_folder if data.source == "folder" else own.from_npz)(place, data.test_share, data.size)
     if fingerprint(data.source, place) != data.sha256:
         raise InputError(f"{place} has changed since the study was loaded; run the command again")
     return found
@@ -57,9 +59,11 @@ def own_images(data: Data, place: Path) -> tuple[Split, Split, list[str]]:
 
 def load_split(data: Data, place: Path, train: bool) -> Split:
     if data.source in OWN_SOURCES:
-        split = own_images(data, place)[:2][not train]
+        training, test, _ = own_images(data, place)
+        split = training if train else test
     else:
-        split = SOURCES[data.source](place, train)
+        split = _digits(train, data.size) if data.source == "digits" else SOURCES[data.source](place, train)
+        split = Split(fitted_arrays(split.images, data.size), split.labels)
     if train and data.train_images:
         if data.train_images > len(split.labels):
             raise InputError(f"data.train_images: {data.source} has only {len(split.labels)}")
