@@ -6,7 +6,8 @@ Weights are (item, 1 + resamples). Column 0 is all ones, so a statistic's first 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
+
+from pcprobe.compiled import compiler
 
 MAX_IMAGES = 65_535
 """Twice the number of pairs of a correct prediction and an error then fits in 32 bits."""
@@ -33,7 +34,7 @@ def ranking(correct: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     return images[np.argsort(confidence[images], kind="stable")]
 
 
-@njit(cache=True)
+@compiler()
 def _count(ranked: np.ndarray, correct: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
     won, right, wrong = counts[0], counts[1], counts[2]
     for image in ranked:

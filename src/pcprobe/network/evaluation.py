@@ -33,7 +33,9 @@ def probe_errors(network: Backbone, split: Split, settings: ProbeSettings) -> tu
     exact = copy.deepcopy(network).double()
     inputs, classes = as_input(Split(images, labels % network.classes), settings.scaling, exact.like)
     noise = Noise(replayed=True)
-    ours, our_movement = FastProbe(network, settings.dynamics).clamped(inputs.float(), classes, noise)
+    ours, our_movement = FastProbe(network, settings.dynamics).clamped(
+        inputs.to(network.like), classes, noise
+    )
     parts, movement = clamped(exact, inputs, exact.sweep(inputs)[0], classes, settings.dynamics, noise)
     ratios = ours / parts.total, our_movement.mean(0).max() / movement.mean(0).max()
     energy_error, movement_error = ((r - 1).abs().nan_to_num(1e300, 1e300).max() for r in ratios)

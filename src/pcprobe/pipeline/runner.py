@@ -40,7 +40,9 @@ def describe(job: Job, inputs: Mapping[str, str | None]) -> dict[str, Any]:
         "inputs": dict(inputs),
         "code": code_hash(job.node),
         "versions": versions(),
-        "device": node_of(job).device_name(device) if device != "cpu" else f"cpu ({platform.machine()})",
+        "device": node_of(job).machine(device)["device"]
+        if device != "cpu"
+        else f"cpu ({platform.machine()})",
         "threads": job.options.get("threads", 1),
     }
 

@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from pcprobe.compiled import compiler
 from pcprobe.rgp import model as priors
 from pcprobe.rgp.hidden import features, layer_factor
 from pcprobe.rgp.model import Array, Model
@@ -22,7 +22,7 @@ LAGRANGE = np.linalg.inv(np.vander([-1.0, 0.0, 1.0, 2.0], increasing=True))
 SPAN = 5.0  # the ladders reach this many prior standard deviations
 
 # Division by zero and overflow give infinities, which end the trajectory.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+compiled = compiler(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
 class Mesh(NamedTuple):

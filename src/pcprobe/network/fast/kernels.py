@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from pcprobe.compiled import compiler
+
 f32 = np.float32
 # Sums keep their written order, so that results do not depend on the width of the vector unit.
-_compile = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+_compile = compiler(nogil=True, fastmath={"contract"}, error_model="numpy")
 
 
 @njit(inline="always")

@@ -6,24 +6,27 @@ import pandas as pd
 
 from pcprobe.data.batches import Split
 from pcprobe.files import arrays_digest
-from pcprobe.network.fast.kernels import warm_up as warm_up
-from pcprobe.network.runtime import device_name as device_name
-from pcprobe.network.runtime import prepare
 from pcprobe.network.settings import RunSettings
-from pcprobe.network.training import Trainer
 from pcprobe.pipeline.formats import read_arrays
 from pcprobe.pipeline.job import Work
 from pcprobe.progress import Progress
+from pcprobe.studies.networks.runtime import machine as machine
+from pcprobe.studies.networks.runtime import warm_up as warm_up
+from pcprobe.witness import Witness
+
+COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
-    images, labels, test = read_arrays(
-        work.inputs["data"], "train_images", "train_labels", "test_labels"
-    ).values()
-    return train(work, Split(images, labels), int(max(labels.max(), test.max())) + 1)
+    arrays = read_arrays(work.inputs["data"], "train_images", "train_labels", "test_labels")
+    images, labels, test_labels = arrays.values()
+    return train(work, Split(images, labels), int(max(labels.max(), test_labels.max())) + 1)
 
 
 def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
+    from pcprobe.network.runtime import prepare
+    from pcprobe.network.training import Trainer
+
     device = prepare(work.options["threads"], work.options["device"])
     trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device)
     history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
@@ -38,3 +41,9 @@ def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
         "weights": arrays_digest(weights),
     }
     return {"checkpoint": weights, "history": history.assign(**errors)}
+
+
+def witness(settings: dict[str, Any]) -> Witness:
+    from pcprobe.studies.networks.witness import training_witness
+
+    return training_witness(build, settings)

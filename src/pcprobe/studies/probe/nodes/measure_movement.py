@@ -5,8 +5,14 @@ from typing import Any
 import pandas as pd
 
 from pcprobe.pipeline.job import Work
+from pcprobe.studies.networks.table_witness import table_witness
+from pcprobe.witness import Witness
 
 
 def build(work: Work) -> dict[str, Any]:
     evaluation = pd.read_parquet(work.inputs["evaluation"]).head(work.settings["images"])
     return {"movement": evaluation.filter(regex=r"^(image$|movement_)")}
+
+
+def witness(settings: dict[str, Any]) -> Witness:
+    return table_witness(build, settings)

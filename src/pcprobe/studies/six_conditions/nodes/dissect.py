@@ -2,21 +2,34 @@
 
 from typing import Any
 
-from safetensors.torch import load_file
-
-from pcprobe.network.backbone import from_tensors, initialised
-from pcprobe.network.runtime import device_name as device_name
-from pcprobe.network.runtime import prepare
 from pcprobe.network.settings import Architecture, ProbeSettings
 from pcprobe.pipeline.job import Work
 from pcprobe.progress import Progress
 from pcprobe.studies.networks.nodes.evaluate import held_out
-from pcprobe.studies.six_conditions.dissection import dissect
+from pcprobe.studies.networks.runtime import machine as machine
+from pcprobe.studies.networks.runtime import warm_up as warm_up
+from pcprobe.witness import Witness
+
+COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
+    from safetensors.torch import load_file
+
+    from pcprobe.network.backbone import from_tensors, initialised
+    from pcprobe.network.runtime import prepare
+    from pcprobe.studies.six_conditions.dissection import dissect
+
     device, seed = prepare(work.options["threads"], work.options["device"]), work.settings["seed"]
     trained = from_tensors(load_file(work.inputs["checkpoint"])).to(device)
     untrained = initialised(Architecture(**work.settings["network"]), trained.classes, seed).to(device)
     settings, report = ProbeSettings(**work.settings["probe"]), Progress(work.name, "images")
     return {"dissection": dissect(trained, untrained, held_out(work), settings, seed, report)}
+
+
+def witness(settings: dict[str, Any]) -> Witness:
+    from pcprobe.studies.networks.witness import NARROW, evaluation_witness
+
+    narrow = settings | {"network": NARROW.model_dump(mode="json")}
+    literal = settings["probe"] | {"solver": "literal"}
+    return evaluation_witness(build, [literal], lambda probe: narrow | {"probe": probe})

@@ -3,20 +3,25 @@
 from typing import Any
 
 import pandas as pd
-from safetensors.torch import load_file
 
-from pcprobe.network.backbone import from_tensors
-from pcprobe.network.fast.kernels import warm_up as warm_up
-from pcprobe.network.runtime import device_name as device_name
-from pcprobe.network.runtime import prepare
 from pcprobe.network.settings import ProbeSettings
 from pcprobe.pipeline.job import Work
 from pcprobe.progress import Progress
 from pcprobe.studies.networks.nodes.evaluate import held_out
-from pcprobe.studies.six_conditions.series import feedforward, reading
+from pcprobe.studies.networks.runtime import machine as machine
+from pcprobe.studies.networks.runtime import warm_up as warm_up
+from pcprobe.witness import Witness
+
+COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
+    from safetensors.torch import load_file
+
+    from pcprobe.network.backbone import from_tensors
+    from pcprobe.network.runtime import prepare
+    from pcprobe.studies.six_conditions.series import feedforward, reading
+
     device, split = prepare(work.options["threads"], work.options["device"]), held_out(work)
     tensors, tables = load_file(work.inputs["checkpoint"]), []
     for each in work.settings["readings"]:
@@ -28,3 +33,16 @@ def build(work: Work) -> dict[str, Any]:
             table = feedforward(network, split, settings).filter(regex="^(?!top_error)")
         tables.append(table.assign(reading=each["name"]))
     return {"evaluation": pd.concat(tables, ignore_index=True)}
+
+
+def witness(settings: dict[str, Any]) -> Witness:
+    from pcprobe.studies.networks.witness import evaluation_witness
+
+    readings = settings["readings"]
+
+    def with_probes(*probes: dict[str, Any]) -> dict[str, Any]:
+        changed = [each | {"probe": probe} for each, probe in zip(readings, probes, strict=True)]
+        return settings | {"readings": changed}
+
+    epochs = [each["epoch"] for each in readings if each["epoch"]]
+    return evaluation_witness(build, [each["probe"] for each in readings], with_probes, epochs)

@@ -1,0 +1,32 @@
+"""One replicate of one of the RGP study's experiments."""
+
+from importlib import import_module
+from typing import Any
+
+from pcprobe.pipeline.job import Work
+from pcprobe.witness import Witness, numeric_columns, trial
+
+COSTLY = True
+SMALL = {"rows": 12, "test_rows": 8, "draws": 3, "datasets": 2, "deep_gp_steps": 3, "gp_restarts": 0}
+SMALL |= {"log2_points": 7, "repetitions": 2}
+SHORT = {"n_chains": 2, "n_warmup": 4, "n_draws": 4, "thin": 1, "n_steps": 3}
+"""Chains amplify rounding errors, so only their first few transitions can be compared between machines."""
+
+
+def _table(experiment: str, **settings: Any) -> Any:
+    return import_module(f"pcprobe.studies.rgp.experiments.{experiment}").run(**settings)
+
+
+def build(work: Work) -> dict[str, Any]:
+    return {"table": _table(**work.settings)}
+
+
+def witness(settings: dict[str, Any]) -> Witness:
+    small: dict[str, Any] = {key: SMALL.get(key, value) for key, value in settings.items()}
+    if "sizes" in small:
+        small["sizes"] = [8, 12]
+    if "estimator" in small:
+        small["estimator"] = small["estimator"] | SHORT
+    # R̂ ranks distances from the median, and rounding decides the tie between the middle two of so few draws.
+    table = _table(**small).filter(regex="^(?!rhat)")
+    return {"short chains": trial(numeric_columns(table), 1e-4, floor=1e-3)}
