@@ -8,10 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
-from pcprobe.network.backbone import initialised
-from pcprobe.network.fast.gradients import fast_gradients
-from pcprobe.network.fast.layers import product
+from pcprobe.network.checkpoints import initialised
 from pcprobe.network.noise import Noise
+from pcprobe.network.papers.gradients import fast_gradients
+from pcprobe.network.papers.layers import product
 from pcprobe.network.runtime import prepare
 from pcprobe.studies.loading import from_config
 

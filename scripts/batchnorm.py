@@ -16,9 +16,8 @@ from safetensors.torch import load_file
 from pcprobe.analysis.readouts import read_out, scores
 from pcprobe.data.batches import epoch_batches
 from pcprobe.data.sources import load_split
-from pcprobe.network.backbone import from_tensors
+from pcprobe.network.checkpoints import from_tensors
 from pcprobe.network.evaluation import evaluate
-from pcprobe.network.inputs import as_input
 from pcprobe.network.runtime import prepare
 from pcprobe.pipeline.formats import embedded
 from pcprobe.studies.loading import network_study
@@ -42,8 +41,9 @@ def main(data: Path, checkpoints: list[Path]) -> None:
             if size:
                 training = study.training.model_copy(update={"batch_size": size})
                 batch = next(epoch_batches(train, training, trained["seed"], training.epochs + draw))
-                network.train().sweep(as_input(batch, settings.scaling, network.like)[0], momentum=1)
-            table = pd.DataFrame(evaluate(network, test, settings, lambda *_: None)[0])
+                with network.tracking(momentum=1):
+                    network.train().sweep(network.inputs(batch, settings.scaling)[0])
+            table = evaluate(network, test, settings, lambda *_: None)[0]
             rows.append(
                 scores(read_out(table)) | {"run": path, "statistics": f"{size} images" if size else "stored"}
             )

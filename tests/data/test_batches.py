@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcprobe.data.batches import Split, epoch_batches
-from pcprobe.network.inputs import as_input
+from pcprobe.network.base import Network
 from pcprobe.network.settings import Training
 
 
@@ -56,7 +56,9 @@ def test_order_changes_with_seed_and_epoch_and_augmentation_can_be_off():
 
 def test_scalings():
     def scaled(images, scaling):
-        return as_input(Split(images, np.zeros(2)), scaling, torch.zeros(0))[0]
+        return Network(2, torch.nn.Sequential(torch.nn.Linear(1, 2)), ()).inputs(
+            Split(images, np.zeros(2)), scaling
+        )[0]
 
     images = noise(2).images
     pixels = images.transpose(0, 3, 1, 2) / 255

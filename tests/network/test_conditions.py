@@ -10,11 +10,9 @@ from torch.testing import assert_close
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network import runtime
-from pcprobe.network.backbone import from_tensors, initialised
-from pcprobe.network.energy import energy, last_states
+from pcprobe.network.checkpoints import from_tensors, initialised
+from pcprobe.network.energy import Energy, last_states
 from pcprobe.network.evaluation import evaluate
-from pcprobe.network.inputs import as_input
-from pcprobe.network.literal import settle
 from pcprobe.network.noise import Noise
 from pcprobe.network.settings import Dynamics
 from pcprobe.network.training import Trainer
@@ -49,7 +47,7 @@ def trained(digits, folder, changes, device="cpu", name="a"):
 
 def test_the_summed_energy_with_both_image_terms(demo, digits):
     network = initialised(demo.network, 10, 0, reconstructs=True).double().eval()
-    x, labels = as_input(Split(digits.images[:1], digits.labels[:1]), "symmetric", network.like)
+    x, labels = network.inputs(Split(digits.images[:1], digits.labels[:1]), "symmetric")
     dynamics = Dynamics(alpha_gen=0.5, alpha_disc=2, steps=2, step_size=0.01, momentum=0.5, **OLIVIERS)
     h, y, g = network.sweep(x)[0], network.one_hot(labels), network.generator
 
@@ -60,7 +58,7 @@ def test_the_summed_energy_with_both_image_terms(demo, digits):
             g.fc2(z3).view_as(z2),
             g.fc3(y),
         ]
-        up = [network.up(level, below) for level, below in enumerate((x, z1, z2, z3))]
+        up = [network.up[level](below) for level, below in enumerate((x, z1, z2, z3))]
         pairs = (zip((x, z1, z2, z3), down, strict=True), zip((z1, z2, z3, y), up, strict=True))
         generative, discriminative = (sum(((a - b) ** 2).sum() / 2 for a, b in each) for each in pairs)
         return 0.5 * generative + 2 * discriminative
@@ -71,8 +69,9 @@ def test_the_summed_energy_with_both_image_terms(demo, digits):
         descent.zero_grad()
         by_hand(*z).backward()
         descent.step()
-    assert_close(settle(network, x, h, y, dynamics, Noise()), [z])
-    assert_close(energy(network, x, z, y, dynamics).total[0], by_hand(*z))
+    energy = Energy(network, dynamics, x, h, y)
+    assert_close(energy.settle(), [z])
+    assert_close(energy.parts(z).total[0], by_hand(*z))
 
 
 def test_noise_has_its_stated_size_and_depends_on_its_key_alone():
@@ -99,7 +98,7 @@ def test_noise_has_its_stated_size_and_depends_on_its_key_alone():
 def test_each_condition_gets_its_solver_and_repeats_itself(digits, tmp_path, changes, solvers):
     (network, table, used), (_, again, _) = (trained(digits, tmp_path, changes, name=name) for name in "ab")
     assert used == solvers
-    np.testing.assert_equal(table, again)
+    assert table.equals(again)
     assert_close(from_tensors(network.tensors()).tensors(), network.tensors(), rtol=0, atol=0)
 
 
@@ -108,7 +107,7 @@ def test_no_tensor_is_made_on_the_default_device(digits, tmp_path, changes):
     """One that were would meet the network's on a GPU. Here it lands on `meta`, which has no values."""
     expected = trained(digits, tmp_path, changes)[1]
     with torch.device("meta"):
-        np.testing.assert_equal(trained(digits, tmp_path, changes, name="b")[1], expected)
+        assert trained(digits, tmp_path, changes, name="b")[1].equals(expected)
 
 
 def test_choosing_a_device(monkeypatch):
@@ -125,7 +124,7 @@ def test_choosing_a_device(monkeypatch):
 def test_cuda_agrees_with_the_cpu_and_repeats_itself(digits, tmp_path, changes):
     (_, expected, solvers), device = trained(digits, tmp_path, changes), runtime.prepare(1, "cuda")
     (_, table, used), (_, again, _) = (trained(digits, tmp_path, changes, device, name) for name in "bc")
-    np.testing.assert_equal(table, again)
+    assert table.equals(again)
     assert used == solvers
     if changes is not LANGEVIN:  # CUDA draws other noise.
         np.testing.assert_allclose(table["energy_0"], expected["energy_0"], rtol=2e-2)

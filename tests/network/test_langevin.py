@@ -11,13 +11,12 @@ from scipy.stats import ks_2samp
 
 from benchmarks.plain import Plain
 from pcprobe.data.batches import Split
-from pcprobe.network.backbone import from_tensors, initialised
+from pcprobe.network.checkpoints import from_tensors, initialised
 from pcprobe.network.evaluation import evaluate, probe_errors
-from pcprobe.network.fast.gradients import fast_gradients
-from pcprobe.network.fast.probe import FastProbe
-from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import literal_gradients
+from pcprobe.network.papers.gradients import fast_gradients
+from pcprobe.network.papers.probe import FastProbe
 from pcprobe.network.training import gradient_error
 from pcprobe.studies.loading import from_config
 
@@ -109,7 +108,7 @@ def test_fast_follows_literal_on_the_same_noise(demo, digits, steps, share, sigm
 def test_mcpcs_spread_is_the_mean_of_what_the_states_add(digits, demo):
     """With much noise the spread is a tenth of the loss, and many images average its own noise away."""
     network, schedule = initialised(demo.network, 10, 0), dynamics("c6", 1.0)
-    batch, found = as_input(first(digits, 64), "symmetric", network.like), []
+    batch, found = network.inputs(first(digits, 64), "symmetric"), []
     for solver in (fast_gradients, literal_gradients):
         losses = solver(network, *batch, schedule, "none", Noise(replayed=True))
         found.append([*losses[:2], *((g.grad * g).sum().item() for g in network.generator.parameters())])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.testing import assert_close
 
-from pcprobe.network.fast import layers
+from pcprobe.network.papers import layers
 
 
 def pair(seed, gain=None, shift=None):
@@ -24,7 +24,7 @@ def pair(seed, gain=None, shift=None):
 
 def compare(ours, plain, images, input_slopes=True):
     inputs = images.clone().requires_grad_(), images.double().requires_grad_()
-    found, expected = layers.block(inputs[0], ours[0], ours[1], 0.1), plain(inputs[1])
+    found, expected = layers.block(inputs[0], ours), plain(inputs[1])
     assert_close(found.double(), expected, rtol=1e-4, atol=1e-5)
     upstream = torch.randn(found.shape)
     found.backward(upstream)
@@ -64,7 +64,7 @@ def test_statistics_survive_a_large_mean():
         for block in (ours, plain):
             block[0].weight.zero_()[:, :, 1, 1] = 1
     images = torch.randn(8, 3, 16, 16) + 300
-    layers.block(images, ours[0], ours[1], 0.1)
+    layers.block(images, ours)
     plain(images.double())
     assert_close(ours[1].running_var.double(), plain[1].running_var, rtol=1e-5, atol=0)
 
@@ -76,7 +76,7 @@ def test_block_in_evaluation_mode(dtype):
     plain(images * 2 + 1)
     ours.load_state_dict(plain.state_dict())
     with torch.no_grad():
-        found = layers.block(images.to(dtype), *ours.to(dtype).eval()[:2], 0.0)
+        found = layers.block(images.to(dtype), ours.to(dtype).eval())
     assert_close(found.double(), plain.eval()(images), rtol=1e-4, atol=1e-5)
 
 

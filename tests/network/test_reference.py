@@ -7,10 +7,9 @@ from safetensors.torch import load_file
 
 from pcprobe.data.batches import Split
 from pcprobe.data.cifar import cifar10 as load
-from pcprobe.network.backbone import from_tensors
-from pcprobe.network.evaluation import PROBES
-from pcprobe.network.inputs import as_input
+from pcprobe.network.checkpoints import from_tensors
 from pcprobe.network.noise import Noise
+from pcprobe.network.solvers import SOLVERS
 from pcprobe.network.training import gradients
 from pcprobe.studies.loading import from_config
 
@@ -58,8 +57,8 @@ def test_probe(outside, splits, condition, solver):
     exact = solver == "literal"
     count = 2 if exact else 16
     network, batch, expected = setting(outside, condition, solver, splits[False], count)
-    images, labels = as_input(batch, STUDY.conditions[condition].scaling, network.like)
-    reading = PROBES[solver](network.eval(), STUDY.probe_settings(condition, None).dynamics)(
+    images, labels = network.inputs(batch, STUDY.conditions[condition].scaling)
+    reading = SOLVERS[solver].probe(network.eval(), STUDY.probe_settings(condition, None).dynamics)(
         images, labels, Noise()
     )
     close = {"rtol": 1e-8 if exact else 1e-4, "atol": 0}

@@ -8,14 +8,13 @@ from torch.testing import assert_close
 from benchmarks.plain import Plain
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
-from pcprobe.network.backbone import from_tensors, initialised
+from pcprobe.network.architectures.papers import Papers
+from pcprobe.network.checkpoints import from_tensors, initialised
 from pcprobe.network.evaluation import evaluate, probe_errors
-from pcprobe.network.fast.probe import FastProbe
-from pcprobe.network.inputs import as_input
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import literal_gradients
+from pcprobe.network.papers.probe import FastProbe
 from pcprobe.network.probe import LiteralProbe
-from pcprobe.network.settings import Architecture
 from pcprobe.network.training import gradient_error
 from pcprobe.studies.loading import from_config
 
@@ -28,7 +27,7 @@ def first(split, count):
 
 
 def tensors(split, count, dtype=torch.float32):
-    return as_input(first(split, count), "symmetric", torch.zeros(0, dtype=dtype))
+    return initialised(PAPER.network.miniature(), 10, 0).to(dtype).inputs(first(split, count), "symmetric")
 
 
 def quiet(*_):
@@ -76,7 +75,7 @@ def test_literal_is_the_plain_loop(digits, condition):
 @CONDITIONS
 @pytest.mark.parametrize("channels", [(32, 64), (8,), (8, 16, 64)])
 def test_fast_follows_literal(digits, condition, channels):
-    network = initialised(Architecture(channels=channels, hidden=128), 10, 3)
+    network = initialised(Papers(channels=channels, hidden=128), 10, 3)
     assert 0 < gradient_error(network, first(digits, 6), PAPER.run_settings(condition, 0)) < 5e-3
     settings = PAPER.probe_settings(condition, None).model_copy(update={"check_images": 2})
     energy, movement = probe_errors(network.eval(), digits, settings)
@@ -94,8 +93,8 @@ def test_both_solvers_give_the_same_table(demo, digits, condition):
     network, settings = initialised(demo.network, 10, 2), demo.probe_settings(condition, 3)
     fast, facts = evaluate(network, digits, settings, quiet)
     literal, _ = evaluate(network, digits, settings.model_copy(update={"solver": "literal"}), quiet)
-    assert facts["solver"] == "fast" and fast.keys() == literal.keys()
-    for name in fast:
+    assert facts["solver"] == "fast" and list(fast) == list(literal)
+    for name in fast.columns.drop("solver"):
         slow_layer = name.startswith("movement") and not name.endswith("3")
         np.testing.assert_allclose(
             fast[name], literal[name], 2e-2 if slow_layer else 1e-3, 1e-6, err_msg=name

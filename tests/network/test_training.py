@@ -8,8 +8,7 @@ from pcprobe.data.batches import Split, epoch_batches
 from pcprobe.errors import InputError
 from pcprobe.files import arrays_digest
 from pcprobe.network import training
-from pcprobe.network.backbone import from_tensors
-from pcprobe.network.inputs import as_input
+from pcprobe.network.checkpoints import from_tensors
 from pcprobe.network.settings import Decoder
 from pcprobe.network.training import Trainer
 from pcprobe.pipeline.resume import ResumeFile
@@ -48,7 +47,7 @@ def test_training_follows_the_plain_loop_with_torchs_adamw(train, condition):
         :5
     ]:
         optimiser.zero_grad()
-        plain.loss(*as_input(batch, run.scaling, ours.network.like)).backward()
+        plain.loss(*ours.network.inputs(batch, run.scaling)).backward()
         optimiser.step()
     assert [(row["step"], row["solver"]) for row in ours.history] == [(3, "fast"), (5, "fast")]
     for name, expected in plain.named_parameters():
@@ -138,7 +137,7 @@ def test_backpropagation_and_then_a_decoder_follow_plain_torch(demo, train):
             batch for epoch in epochs for batch in epoch_batches(ours.split, run.training, 5, epoch)
         ):
             optimiser.zero_grad()
-            loss(*as_input(batch, run.scaling, ours.network.like)).backward()
+            loss(*ours.network.inputs(batch, run.scaling)).backward()
             optimiser.step()
     assert [row["solver"] for row in ours.history] == ["fast"] * 4
     for name, found in ours.network.tensors().items():

@@ -15,8 +15,7 @@ from benchmarks.plain import Plain
 from pcprobe.analysis.readouts import by_class
 from pcprobe.data.batches import Split
 from pcprobe.data.sources import load_split
-from pcprobe.network.backbone import from_tensors
-from pcprobe.network.inputs import as_input
+from pcprobe.network.checkpoints import from_tensors
 from pcprobe.studies.loading import from_config
 from pcprobe.studies.six_conditions.decomposition import decomposition, layer_shares, matched_auroc2
 from pcprobe.studies.six_conditions.dissection import dissect
@@ -38,7 +37,7 @@ def case():
     plain = Plain("stdpc-ce", 4, 8, 64).eval()
     split = Split(*(array[:6] for array in load_split(STUDY.data, Path(), train=False)))
     network = from_tensors(plain.state_dict())
-    return plain, network, split, *as_input(split, "standardised", network.like)
+    return plain, network, split, *network.inputs(split, "standardised")
 
 
 @torch.no_grad()

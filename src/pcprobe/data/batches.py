@@ -15,6 +15,9 @@ class Split(NamedTuple):
     labels: np.ndarray
     """int64"""
 
+    def take(self, index: Any) -> "Split":
+        return Split(self.images[index], self.labels[index])
+
 
 def steps_per_epoch(images: int, training: Batching) -> int:
     return math.ceil(images / training.batch_size)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pcprobe.network.backbone import Backbone
+from pcprobe.network.base import Network
 from pcprobe.network.noise import Noise
 from pcprobe.network.settings import Dynamics
 
@@ -28,46 +28,45 @@ def half_mean_square(error: Tensor, start: int = 1) -> Tensor:
     return error.square().flatten(start).mean(start) / 2
 
 
-def terms(
-    network: Backbone,
-    images: Tensor,
-    latents: Sequence[Tensor],
-    clamp: Tensor,
-    dynamics: Dynamics,
-    h1: Tensor | None = None,
-) -> tuple[list[Tensor], list[Tensor]]:
-    """Per image, from the bottom up: each d(z_l, G_l(z_l+1)), and each d(z_l+1, V_l+1(z_l)).
+class Energy(NamedTuple):
+    """A batch's energy as a function of its latents. Settling it by autograd is the `literal` solver."""
 
-    The clamp is on top. The terms between the image and z1 count only if `dynamics` asks for them.
-    `h1` is V1(x), if known.
-    """
+    network: Network
+    dynamics: Dynamics
+    images: Tensor
+    start: Sequence[Tensor]
+    """The feedforward latents h."""
+    clamp: Tensor
 
-    def distance(error: Tensor) -> Tensor:
-        units = 1 if dynamics.reduction == "sum" else error[0].numel()
+    def distance(self, error: Tensor) -> Tensor:
+        units = 1 if self.dynamics.reduction == "sum" else error[0].numel()
         return error.square().sum(tuple(range(1, error.ndim))) / (2 * units)
 
-    generative, discriminative = [], []
-    for level, (below, above) in enumerate(pairwise([images, *latents, clamp])):
-        if level or dynamics.reconstruct_image:
-            generative.append(distance(below - network.down(level - 1, above)))
-        if dynamics.alpha_disc and (level or dynamics.tie_image):
-            predicted = network.up(level, below) if level or h1 is None else h1
-            discriminative.append(distance(above - predicted))
-    return generative, discriminative
+    def terms(self, latents: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+        """Per image, from the bottom up: each d(z_l, G_l(z_l+1)), and each d(z_l+1, V_l+1(z_l))."""
+        network, dynamics, generative, discriminative = self.network, self.dynamics, [], []
+        for level, (below, above) in enumerate(pairwise([self.images, *latents, self.clamp])):
+            if level or dynamics.reconstruct_image:
+                generative.append(self.distance(below - network.down[level](above)))
+            if dynamics.alpha_disc and (level or dynamics.tie_image):
+                predicted = network.up[level](below) if level else self.start[0]
+                discriminative.append(self.distance(above - predicted))
+        return generative, discriminative
 
+    def parts(self, latents: Sequence[Tensor]) -> Parts:
+        zero = self.clamp.new_zeros(len(self.clamp))
+        generative, discriminative = (sum(each, zero) for each in self.terms(latents))
+        return Parts(self.dynamics.alpha_gen * generative, self.dynamics.alpha_disc * discriminative)
 
-def energy(
-    network: Backbone,
-    images: Tensor,
-    latents: Sequence[Tensor],
-    clamp: Tensor,
-    dynamics: Dynamics,
-    h1: Tensor | None = None,
-) -> Parts:
-    """Per image, the weighted sums of `terms`."""
-    zero = clamp.new_zeros(len(clamp))
-    generative, discriminative = terms(network, images, latents, clamp, dynamics, h1)
-    return Parts(dynamics.alpha_gen * sum(generative, zero), dynamics.alpha_disc * sum(discriminative, zero))
+    @torch.enable_grad()
+    def slopes(self, latents: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The gradient, at each layer, of the energy summed over the batch."""
+        leaves = [latent.detach().requires_grad_() for latent in latents]
+        return torch.autograd.grad(self.parts(leaves).total.sum(), leaves)
+
+    def settle(self, noise: Noise | None = None) -> list[list[Tensor]]:
+        """The last `dynamics.samples` states."""
+        return last_states(self.start, lambda _step, z, _m: self.slopes(z), self.dynamics, noise)
 
 
 Gradient = Callable[[int, list[Tensor], list[Tensor]], Sequence[Tensor]]
@@ -99,4 +98,4 @@ def last_states(
 def descend(start: Sequence[Tensor], gradient: Gradient, dynamics: Dynamics) -> list[Tensor]:
     """The mean of the last states, without noise."""
     states = last_states(start, gradient, dynamics)
-    return [torch.stack(each).mean(0) for each in zip(*states, strict=True)] if states[1:] else states[0]
+    return [torch.stack(each).mean(0) for each in zip(*states, strict=True)] if len(states) > 1 else states[0]

@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pcprobe.network.backbone import BATCHNORM_MOMENTUM, Backbone
-from pcprobe.network.energy import energy, half_mean_square
-from pcprobe.network.literal import settle
+from pcprobe.network.base import BATCHNORM_MOMENTUM, Network
+from pcprobe.network.energy import Energy, half_mean_square
 from pcprobe.network.noise import Noise
 from pcprobe.network.settings import Dynamics
 
@@ -37,17 +36,18 @@ def statistics_momentum(dynamics: Dynamics) -> float:
 
 
 def literal_gradients(
-    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str, noise: Noise
+    network: Network, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str, noise: Noise
 ) -> Losses:
     """Set the `.grad` of every parameter that learns, and move the running statistics."""
     network.zero_grad()
     clamp = network.one_hot(labels)
-    forward, logits = network.sweep(images, statistics_momentum(dynamics))
-    states = settle(network, images, forward, clamp, dynamics, noise) if dynamics.steps else []
+    with network.tracking(statistics_momentum(dynamics)):
+        forward, logits = network.sweep(images)
+    energy = Energy(network, dynamics, images, forward, clamp)
+    states = energy.settle(noise) if dynamics.steps else []
     zero = logits.new_zeros(())
-    energies = (energy(network, images, state, clamp, dynamics, forward[0]).total.mean() for state in states)
     terms = (
-        sum(energies, zero) / dynamics.samples,
+        sum((energy.parts(state).total.mean() for state in states), zero) / dynamics.samples,
         sum((sum(map(F.mse_loss, forward, state), zero) for state in states), zero) / dynamics.samples,
         READOUTS[readout](logits, clamp),
     )
@@ -55,11 +55,11 @@ def literal_gradients(
     return Losses(*(term.item() for term in terms))
 
 
-def literal_decoder_gradients(network: Backbone, images: Tensor) -> Losses:
+def literal_decoder_gradients(network: Network, images: Tensor) -> Losses:
     """Set the G maps' `.grad`."""
     network.zero_grad()
     with torch.no_grad():
         forward, logits = network.sweep(images)
-    loss = energy(network, images, forward, logits, DECODING).total.mean()
+    loss = Energy(network, DECODING, images, forward, logits).parts(forward).total.mean()
     loss.backward()
     return Losses(loss.item(), 0, 0)

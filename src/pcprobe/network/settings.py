@@ -1,21 +1,17 @@
 """The settings of a network, its training and its probe."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field, model_validator
 
 from pcprobe.data.settings import Batching
+from pcprobe.network.architectures import Architecture
 from pcprobe.settings import Count, Positive, Seed, Settings, Steps, Weight
 
 SolverName = Literal["fast", "literal"]
 Readout = Literal["cross_entropy", "mse", "none"]
 Scaling = Literal["standardised", "symmetric"]
 Device = Literal["cpu", "auto", "cuda"]
-
-
-class Architecture(Settings):
-    channels: tuple[Annotated[Count, Field(le=2048)], ...] = Field(min_length=1, max_length=5)
-    hidden: Count = Field(le=8192)
 
 
 class Form(Settings):

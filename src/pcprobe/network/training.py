@@ -14,45 +14,44 @@ from torch.optim.adamw import adamw
 
 from pcprobe.data.batches import Split, epoch_batches, steps_per_epoch
 from pcprobe.errors import InputError
-from pcprobe.network.backbone import Backbone, epoch_prefix, initialised
-from pcprobe.network.fast.gradients import fast_decoder_gradients, fast_gradients
-from pcprobe.network.fast.reduced import reducible
-from pcprobe.network.inputs import as_input
+from pcprobe.network.base import Network
+from pcprobe.network.checkpoints import epoch_prefix, initialised
 from pcprobe.network.noise import Noise
-from pcprobe.network.objective import Losses, literal_decoder_gradients, literal_gradients
+from pcprobe.network.objective import Losses
 from pcprobe.network.settings import RunSettings
+from pcprobe.network.solvers import SOLVERS, candidate
 from pcprobe.pipeline.resume import ResumeFile
 
 SAVE_SECONDS = 25
-GRADIENTS = {"fast": fast_gradients, "literal": literal_gradients}
-DECODER_GRADIENTS = {"fast": fast_decoder_gradients, "literal": literal_decoder_gradients}
+RESOLUTION = 1e-10
+"""Below this share of the largest gradient, float64 has only rounding: BatchNorm cancels some biases."""
 
 
 def gradients(
-    solver: str, network: Backbone, batch: Split, run: RunSettings, noise: Noise, decoding: bool = False
+    solver: str, network: Network, batch: Split, run: RunSettings, noise: Noise, decoding: bool = False
 ) -> Losses:
     """While `decoding`, the encoder is frozen, and so are its BatchNorm statistics."""
-    images, labels = as_input(batch, run.scaling, network.like)
+    images, labels = network.inputs(batch, run.scaling)
     network.train(not decoding)
     if decoding:
-        return DECODER_GRADIENTS[solver](network, images)
-    return GRADIENTS[solver](network, images, labels, run.dynamics, run.readout, noise)
+        return SOLVERS[solver].decoder_gradients(network, images)
+    return SOLVERS[solver].gradients(network, images, labels, run.dynamics, run.readout, noise)
 
 
-def gradient_error(network: Backbone, batch: Split, run: RunSettings) -> float:
+def gradient_error(network: Network, batch: Split, run: RunSettings) -> float:
     """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64.
 
     Both get the same noise. A run with a decoder is checked in both of its stages.
     """
-    cancelled, errors = {f"encoder.conv{n + 1}.bias" for n in range(network.depth)}, []
+    errors = []
     for decoding in (False, True) if run.decoder else (False,):
         fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
         gradients("fast", fast, batch, run, Noise(replayed=True), decoding)
         gradients("literal", literal, batch, run, Noise(), decoding)
-        for (name, ours), exact in zip(fast.named_parameters(), literal.parameters(), strict=True):
-            if name not in cancelled and exact.grad is not None:
-                assert ours.grad is not None
-                errors.append((ours.grad - exact.grad).norm() / exact.grad.norm().clamp_min(1e-300))
+        pairs = zip(fast.parameters(), literal.parameters(), strict=True)
+        slopes: list[Any] = [(ours.grad, exact.grad) for ours, exact in pairs if exact.grad is not None]
+        floor = RESOLUTION * max(exact.norm() for _, exact in slopes)
+        errors += [(ours - exact).norm() / max(exact.norm(), floor) for ours, exact in slopes]
     return torch.stack(errors).nan_to_num(1e300, 1e300).max().item()
 
 
@@ -169,11 +168,11 @@ class Trainer:
 
     def check(self) -> float | None:
         """A pooling near-tie that float32 breaks the other way can fail one sample, so a second decides."""
-        if self.run.solver == "literal" or not reducible(self.run.dynamics):
+        if candidate(self.run.solver, self.network, self.run.dynamics) == "literal":
             return None
         size = self.run.check_images
         for part in (slice(size), slice(-size, None)):
-            error = gradient_error(self.network, Split(*(array[part] for array in self.split)), self.run)
+            error = gradient_error(self.network, self.split.take(part), self.run)
             if error <= self.run.gradient_tolerance:
                 break
         return error

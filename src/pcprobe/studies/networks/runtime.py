@@ -10,7 +10,7 @@ def warm_up() -> None:
     """Load the libraries and the compiled kernels once, for all the jobs of a Snakemake call."""
     for name in ("network.training", "network.evaluation", "studies.networks.witness"):
         import_module(f"pcprobe.{name}")
-    import_module("pcprobe.network.fast.kernels").warm_up()
+    import_module("pcprobe.network.papers.kernels").warm_up()
 
 
 def machine(device: str) -> dict[str, str]:

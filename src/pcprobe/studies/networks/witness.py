@@ -14,9 +14,10 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from pcprobe.network.backbone import SIDE, epoch_prefix, initialised
-from pcprobe.network.fast.reduced import reducible
-from pcprobe.network.settings import Architecture, ProbeSettings, RunSettings
+from pcprobe.network.architectures.papers import Papers
+from pcprobe.network.checkpoints import epoch_prefix, initialised
+from pcprobe.network.settings import ProbeSettings, RunSettings
+from pcprobe.network.solvers import candidate
 from pcprobe.pipeline.job import Work
 from pcprobe.pipeline.resume import ResumeFile
 from pcprobe.witness import Witness, numeric_columns, trial
@@ -24,8 +25,8 @@ from pcprobe.witness import Witness, numeric_columns, trial
 Build = Callable[[Work], dict[str, Any]]
 Arrays = dict[str, np.ndarray]
 
-IMAGES, BATCH, CLASSES = 6, 4, 3
-NARROW = Architecture(channels=(8, 8), hidden=16)
+IMAGES, BATCH, CLASSES, SIDE = 6, 4, 3, 32
+NARROW = Papers(channels=(8, 8), hidden=16)
 ANY_ERROR = 1e300
 """As a solver's tolerance, this keeps the miniature on the solver that is being tried."""
 
@@ -57,14 +58,10 @@ def _run(build: Build, settings: dict[str, Any], dtype: torch.dtype, **inputs: A
         return build(work)
 
 
-def _narrowed(network: Architecture) -> Architecture:
-    return Architecture(channels=NARROW.channels[:1] * len(network.channels), hidden=NARROW.hidden)
-
-
 def training_witness(build: Build, settings: dict[str, Any]) -> Witness:
     """Every tensor of the checkpoint, after every epoch and stage. An epoch has a short last batch."""
     run = RunSettings(**settings)
-    small = run.model_dump(mode="json") | {"network": _narrowed(run.network).model_dump(mode="json")}
+    small = run.model_dump(mode="json") | {"network": run.network.miniature().model_dump(mode="json")}
     small |= {"check_images": 2, "gradient_tolerance": ANY_ERROR}
     small["training"]["batch_size"] = BATCH
     if run.max_steps:
@@ -76,7 +73,7 @@ def training_witness(build: Build, settings: dict[str, Any]) -> Witness:
     # Noise is drawn in float32. And AdamW turns the rounding error of a summed energy into steps.
     tight = 1e-5 if run.dynamics.noise or run.dynamics.reduction == "sum" else 1e-7
     found = {"literal in float64": trial(weights(torch.float64, solver="literal"), tight, floor=0.1)}
-    if run.solver == "fast" and reducible(run.dynamics):
+    if candidate(run.solver, initialised(NARROW, CLASSES, 0), run.dynamics) == "fast":
         found["fast in float64"] = trial(weights(torch.float64), tight, floor=0.1)
         first, last = weights(torch.float32, max_steps=1), weights(torch.float32)
         learnt = {name: last[name] - first[name] for name in first}
@@ -119,7 +116,10 @@ def evaluation_witness(
 
     # Some columns are stored in float32, whatever they were computed in.
     found = {"literal in float64": trial(columns("literal", torch.float64), 1e-5, floor=1e-9)}
-    if any(each.solver == "fast" and each.dynamics.steps and reducible(each.dynamics) for each in parsed):
+    network = initialised(NARROW, CLASSES, 0)
+    if any(
+        each.dynamics.steps and candidate(each.solver, network, each.dynamics) == "fast" for each in parsed
+    ):
         found["fast in float64"] = trial(columns("fast", torch.float64), 1e-5, floor=1e-9)
         found["fast in float32"] = trial(columns("fast", torch.float32), 2e-3, floor=1e-6)
     return found

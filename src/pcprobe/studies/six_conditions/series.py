@@ -1,36 +1,33 @@
 """Read one network: softmax, the top layer's error under each class, and the probe."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 
 from pcprobe.data.batches import Split
-from pcprobe.network.backbone import Backbone
+from pcprobe.network import evaluation
+from pcprobe.network.base import Network
 from pcprobe.network.energy import half_mean_square
-from pcprobe.network.evaluation import by_class_columns, evaluate, input_batches
+from pcprobe.network.probe import Reading
 from pcprobe.network.settings import ProbeSettings
 
 
 @torch.no_grad()
-def feedforward(network: Backbone, split: Split, settings: ProbeSettings) -> pd.DataFrame:
-    """The logits, and d(h3, G3(k)) for each class k, which assumption A5 is about."""
-    count, parts = settings.images or len(split.labels), []
-    predicted = network.eval().down(
-        network.depth, network.one_hot(torch.arange(network.classes, device="cpu"))
-    )
-    for _, (images, _) in input_batches(network, split, count, settings.scaling):
-        forward, logits = network.sweep(images)
-        errors = half_mean_square(forward[-1][:, None] - predicted, 2)
-        columns = by_class_columns({"logit": logits, "top_error": errors})
-        parts.append(pd.DataFrame({name: values.cpu().numpy() for name, values in columns.items()}))
-    return pd.concat(parts, ignore_index=True).assign(image=np.arange(count), label=split.labels[:count])
+def logits_alone(network: Network, split: Split, settings: ProbeSettings) -> pd.DataFrame:
+    batches = evaluation.input_batches(network.eval(), split, settings)
+    logits = [network.sweep(images)[1] for _, (images, _) in batches]
+    return evaluation.table_of([evaluation.by_class_columns({"logit": each}) for each in logits], split)
 
 
 def reading(
-    network: Backbone, split: Split, settings: ProbeSettings, report: Callable[[int, int, str], None]
+    network: Network, split: Split, settings: ProbeSettings, report: evaluation.Report
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    columns, facts = evaluate(network, split, settings, report)
-    return feedforward(network, split, settings).assign(**columns, solver=facts["solver"]), facts
+    """The probe's table, with d(h3, G3(k)) for each class k, which assumption A5 is about."""
+
+    def columns(found: Reading) -> evaluation.Columns:
+        predicted = network.down[-1](network.one_hot(torch.arange(network.classes, device="cpu")))
+        errors = half_mean_square(found.features[:, None] - predicted, 2)
+        return evaluation.probe_columns(found) | evaluation.by_class_columns({"top_error": errors})
+
+    return evaluation.evaluate(network, split, settings, report, columns)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.data.batches import Split
 from pcprobe.network.settings import ProbeSettings
 from pcprobe.pipeline.formats import read_arrays
@@ -24,18 +22,24 @@ def build(work: Work) -> dict[str, Any]:
     return probe(work, held_out(work))
 
 
-def probe(work: Work, split: Split) -> dict[str, Any]:
+def trained_network(work: Work, epoch: int | None = None) -> Any:
+    """The checkpoint's network, on the job's device."""
     from safetensors.torch import load_file
 
-    from pcprobe.network.backbone import from_tensors
-    from pcprobe.network.evaluation import evaluate
+    from pcprobe.network.checkpoints import from_tensors
     from pcprobe.network.runtime import prepare
 
     device = prepare(work.options["threads"], work.options["device"])
-    network = from_tensors(load_file(work.inputs["checkpoint"])).to(device)
-    columns, facts = evaluate(network, split, ProbeSettings(**work.settings), Progress(work.name, "images"))
+    return from_tensors(load_file(work.inputs["checkpoint"]), epoch).to(device)
+
+
+def probe(work: Work, split: Split) -> dict[str, Any]:
+    from pcprobe.network.evaluation import evaluate
+
+    settings = ProbeSettings(**work.settings)
+    table, facts = evaluate(trained_network(work), split, settings, Progress(work.name, "images"))
     work.facts |= facts
-    return {"evaluation": pd.DataFrame(columns).assign(solver=facts["solver"])}
+    return {"evaluation": table}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

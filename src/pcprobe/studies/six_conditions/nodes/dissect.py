@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pcprobe.network.settings import Architecture, ProbeSettings
+from pcprobe.network.architectures.papers import Papers
+from pcprobe.network.settings import ProbeSettings
 from pcprobe.pipeline.job import Work
 from pcprobe.progress import Progress
-from pcprobe.studies.networks.nodes.evaluate import held_out
+from pcprobe.studies.networks.nodes.evaluate import held_out, trained_network
 from pcprobe.studies.networks.runtime import machine as machine
 from pcprobe.studies.networks.runtime import warm_up as warm_up
 from pcprobe.witness import Witness
@@ -14,15 +15,11 @@ COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
-    from safetensors.torch import load_file
-
-    from pcprobe.network.backbone import from_tensors, initialised
-    from pcprobe.network.runtime import prepare
+    from pcprobe.network.checkpoints import initialised
     from pcprobe.studies.six_conditions.dissection import dissect
 
-    device, seed = prepare(work.options["threads"], work.options["device"]), work.settings["seed"]
-    trained = from_tensors(load_file(work.inputs["checkpoint"])).to(device)
-    untrained = initialised(Architecture(**work.settings["network"]), trained.classes, seed).to(device)
+    trained, seed = trained_network(work), work.settings["seed"]
+    untrained = initialised(Papers(**work.settings["network"]), trained.classes, seed).to(trained.like)
     settings, report = ProbeSettings(**work.settings["probe"]), Progress(work.name, "images")
     return {"dissection": dissect(trained, untrained, held_out(work), settings, seed, report)}
 

@@ -7,7 +7,7 @@ import pandas as pd
 from pcprobe.network.settings import ProbeSettings
 from pcprobe.pipeline.job import Work
 from pcprobe.progress import Progress
-from pcprobe.studies.networks.nodes.evaluate import held_out
+from pcprobe.studies.networks.nodes.evaluate import held_out, trained_network
 from pcprobe.studies.networks.runtime import machine as machine
 from pcprobe.studies.networks.runtime import warm_up as warm_up
 from pcprobe.witness import Witness
@@ -16,21 +16,16 @@ COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
-    from safetensors.torch import load_file
+    from pcprobe.studies.six_conditions.series import logits_alone, reading
 
-    from pcprobe.network.backbone import from_tensors
-    from pcprobe.network.runtime import prepare
-    from pcprobe.studies.six_conditions.series import feedforward, reading
-
-    device, split = prepare(work.options["threads"], work.options["device"]), held_out(work)
-    tensors, tables = load_file(work.inputs["checkpoint"]), []
+    split, tables = held_out(work), []
     for each in work.settings["readings"]:
-        network, settings = from_tensors(tensors, each["epoch"]).to(device), ProbeSettings(**each["probe"])
+        network, settings = trained_network(work, each["epoch"]), ProbeSettings(**each["probe"])
         if work.settings["probed"]:
             report = Progress(f"{work.name}, {each['name']}", "images")
             table, work.facts[each["name"]] = reading(network, split, settings, report)
         else:
-            table = feedforward(network, split, settings).filter(regex="^(?!top_error)")
+            table = logits_alone(network, split, settings)
         tables.append(table.assign(reading=each["name"]))
     return {"evaluation": pd.concat(tables, ignore_index=True)}
 

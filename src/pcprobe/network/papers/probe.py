@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 from torch.linalg import vecdot
 
-from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import Parts, half_mean_square
-from pcprobe.network.fast.langevin import diffuse
-from pcprobe.network.fast.layers import pixel_rows, product
-from pcprobe.network.fast.reduced import Reduced, Sweep, reach
 from pcprobe.network.noise import Noise
+from pcprobe.network.papers.backbone import Backbone
+from pcprobe.network.papers.langevin import diffuse
+from pcprobe.network.papers.layers import pixel_rows, product
+from pcprobe.network.papers.reduced import Reduced, Sweep, reach
 from pcprobe.network.probe import Reading, movement_clamps
 from pcprobe.network.settings import Dynamics
 
@@ -39,13 +39,10 @@ class FastProbe:
             for k in range(self.clamps.shape[1])
         ]
         generative, movement = (torch.stack(column, 1) for column in zip(*columns, strict=True))
-        settled, picked = (
-            Parts(generative, torch.zeros_like(generative)),
-            movement_clamps(labels, sweep.logits),
-        )
-        return Reading(
-            sweep.logits, settled, self._unsettled(sweep, _slow_energy(sweep.errors)), movement[picked]
-        )
+        settled = Parts(generative, torch.zeros_like(generative))
+        unsettled = self._unsettled(sweep, _slow_energy(sweep.errors))
+        movement = movement[movement_clamps(labels, sweep.logits)]
+        return Reading(sweep.logits, settled, unsettled, movement, sweep.hidden)
 
     @torch.no_grad()
     def clamped(self, images: Tensor, classes: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:
@@ -95,4 +92,6 @@ class FastProbe:
             unsettled += dynamics.alpha_disc * half_mean_square(clamps - sweep.logits[:, None], 2)
             moved[-2] = product(state.dual[picked], reduced.up.weight).add_(moved[-2])
         movement = torch.stack([shift.abs_().mean(2).expand(-1, 2) for shift in moved], 2)
-        return Reading(sweep.logits, Parts(generative, discriminative), unsettled, movement.double())
+        return Reading(
+            sweep.logits, Parts(generative, discriminative), unsettled, movement.double(), sweep.hidden
+        )

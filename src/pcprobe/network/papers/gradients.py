@@ -7,12 +7,12 @@ written out, which lets terms share a matrix product; autograd does the encoder'
 import torch
 from torch import Tensor
 
-from pcprobe.network.backbone import Backbone
-from pcprobe.network.fast.langevin import diffuse, spread
-from pcprobe.network.fast.layers import gelu_slope, pixel_rows, product
-from pcprobe.network.fast.reduced import Reduced, Settled, Sweep
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import DECODING, READOUTS, Losses, statistics_momentum
+from pcprobe.network.papers.backbone import Backbone
+from pcprobe.network.papers.langevin import diffuse, spread
+from pcprobe.network.papers.layers import gelu_slope, pixel_rows, product
+from pcprobe.network.papers.reduced import Reduced, Settled, Sweep
 from pcprobe.network.settings import Dynamics
 
 
@@ -85,7 +85,8 @@ def fast_gradients(
     """Set the `.grad` of every parameter that learns, and move the running statistics."""
     network.zero_grad()
     reduced, clamp = Reduced(network, dynamics), network.one_hot(labels)
-    sweep = reduced.sweep(images, statistics_momentum(dynamics), generative=dynamics.steps > 0)
+    with network.tracking(statistics_momentum(dynamics)):
+        sweep = reduced.sweep(images, generative=dynamics.steps > 0)
     readout_loss = READOUTS[readout](sweep.logits.requires_grad_(), clamp)
     (logit_slope,) = torch.autograd.grad(readout_loss, sweep.logits)
     alpha_disc, clamps = dynamics.alpha_disc, clamp[:, None]

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from pcprobe.network.energy import descend
-from pcprobe.network.fast.reduced import Reduced, Sweep
 from pcprobe.network.noise import Noise
+from pcprobe.network.papers.reduced import Reduced, Sweep
 from pcprobe.network.settings import Dynamics
 
 

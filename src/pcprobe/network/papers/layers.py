@@ -8,8 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.grad import conv2d_weight
 
-from pcprobe.network.backbone import plain_block
-from pcprobe.network.fast.kernels import kernels
+from pcprobe.network.papers.kernels import kernels
 
 _ONEDNN = torch.backends.mkldnn.is_available()
 # Row a of the 4×4 kernel sums the 3×3 kernel's rows that meet one upsampled pixel at offset a.
@@ -75,13 +74,14 @@ class UpsamplingConv:
         self.conv.bias.grad = pixel_rows(slope).sum(0).view(-1, slope.shape[1]).sum(0).mul_(factor)
 
 
-def block(below: Tensor, conv: Any, norm: Any, momentum: float) -> Tensor:
+def block(below: Tensor, layers: Any) -> Tensor:
     """Convolution, BatchNorm, GELU and pooling. Pooling comes before GELU, which then has a quarter to do."""
     below = below.contiguous(memory_format=torch.channels_last)
     if not _on_cpu_in_float32(below):
-        return plain_block(conv(below), norm, momentum)
+        return layers(below)
+    conv, norm = layers[0], layers[1]
     convolved = F.conv2d(below, conv.weight, padding=1).contiguous(memory_format=torch.channels_last)
-    return F.gelu(_NormaliseAndPool.apply(convolved, conv.bias, norm.weight, norm.bias, norm, momentum))
+    return F.gelu(_NormaliseAndPool.apply(convolved, conv.bias, norm.weight, norm.bias, norm))
 
 
 def _array(feature_map: Tensor, *shape: int) -> np.ndarray:
@@ -100,9 +100,7 @@ class _NormaliseAndPool(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(
-        ctx: Any, convolved: Tensor, bias: Tensor, gain: Tensor, shift: Tensor, norm: Any, momentum: float
-    ) -> Tensor:
+    def forward(ctx: Any, convolved: Tensor, bias: Tensor, gain: Tensor, shift: Tensor, norm: Any) -> Tensor:
         images, channels, rows, columns = convolved.shape
         loops, count = kernels(channels), images * rows * columns
         if norm.training:
@@ -111,8 +109,8 @@ class _NormaliseAndPool(torch.autograd.Function):
             loops.moments(values, values, pivot, pivot, sums)
             mean = pivot + sums[0] / count
             variance = np.maximum(sums[1] / count - (sums[0] / count) ** 2, 0)
-            norm.running_mean.lerp_(bias.new_tensor(mean) + bias, momentum)
-            norm.running_var.lerp_(bias.new_tensor(variance * count / (count - 1)), momentum)
+            norm.running_mean.lerp_(bias.new_tensor(mean) + bias, norm.momentum)
+            norm.running_var.lerp_(bias.new_tensor(variance * count / (count - 1)), norm.momentum)
         else:
             mean, variance = (norm.running_mean - bias).double().numpy(), norm.running_var.double().numpy()
         precision = 1 / np.sqrt(variance + norm.eps)
@@ -136,4 +134,4 @@ class _NormaliseAndPool(torch.autograd.Function):
         tilt = -scale * precision * gain_slope / count
         loops.spread(windows, where, slope, *_single(scale, tilt, -scale * shift_slope / count - tilt * mean))
         slopes = map(torch.from_numpy, _single(np.zeros(channels), gain_slope, shift_slope))
-        return convolved.detach(), *slopes, None, None
+        return convolved.detach(), *slopes, None

@@ -12,20 +12,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pcprobe.network.backbone import Backbone
 from pcprobe.network.energy import descend
-from pcprobe.network.fast.layers import UpsamplingConv, block, gelu_slope, product
+from pcprobe.network.papers.backbone import Backbone
+from pcprobe.network.papers.layers import UpsamplingConv, block, gelu_slope, product
 from pcprobe.network.settings import Dynamics
 
 REFRESH = 4
 """Steps between evaluations of V3, whose input is a slow layer."""
 
 
-def reducible(dynamics: Dynamics) -> bool:
+def reducible(network: object, dynamics: Dynamics) -> bool:
     """Whether the reduced solver has this kind of energy at all. If so, the check still decides."""
     if dynamics.alpha_disc and (dynamics.noise or dynamics.samples > 1):
         return False
-    return dynamics.reduction == "mean" and not dynamics.reconstruct_image
+    return isinstance(network, Backbone) and dynamics.reduction == "mean" and not dynamics.reconstruct_image
 
 
 @cache
@@ -81,10 +81,10 @@ class Reduced:
     def up_gram(self) -> Tensor:
         return product(self.up.weight, self.up.weight.T)
 
-    def sweep(self, images: Tensor, momentum: float = 0.0, generative: bool = True) -> Sweep:
+    def sweep(self, images: Tensor, generative: bool = True) -> Sweep:
         slow = [images]
-        for level in range(self.network.depth):
-            slow.append(block(slow[-1], *self.network.block(level), momentum))
+        for layers in self.network.up[: self.network.depth]:
+            slow.append(block(slow[-1], layers))
         del slow[0]
         with torch.no_grad():
             features = slow[-1].flatten(1)

@@ -1,1 +1,0 @@
-"""The reduced solver: see docs/solvers.md for the derivation."""

@@ -1,0 +1,1 @@
+"""The papers' backbone, and the `fast` solver, which is written for it alone."""
