@@ -11,8 +11,8 @@ from pcprobe.analysis.robustness_bootstrap import (
     ranking,
     weighted_auroc2,
 )
-from pcprobe.analysis.robustness_runs import held_out_temperatures
 from pcprobe.confidence.delong import auroc2_interval
+from pcprobe.confidence.readouts.logits import held_out_temperatures
 
 IMAGES = st.lists(
     st.tuples(st.booleans(), st.integers(0, 4), st.integers(0, 5), st.booleans()), min_size=1, max_size=25

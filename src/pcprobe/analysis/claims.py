@@ -15,11 +15,8 @@ def check(what: str, values: pd.Series, *, above: float | None = None, below: fl
 
     Values that share one are averaged first.
     """
-    each = (
-        values.groupby("seed" if "seed" in values.index.names else "replicate")
-        .mean(skipna=False)
-        .to_numpy(float)
-    )
+    unit = "seed" if "seed" in values.index.names else "replicate"
+    each = values.groupby(unit).mean(skipna=False).to_numpy(float)
     record = {"what": what, "above": above, "below": below}
     if len(each) < 2 or not np.isfinite(each).all():
         return record | {"mean": None, "ci95": None, "verdict": "not measured"}

@@ -32,7 +32,7 @@ def _find(results: Any, path: str) -> Any:
     """What is at `a/b/c` in nested results, or None."""
     for key in path.split("/"):
         if isinstance(results, list):
-            results = dict(zip(map(str, range(len(results))), results, strict=True))
+            results = {str(index): item for index, item in enumerate(results)}
         results = results.get(key) if isinstance(results, Mapping) else None
     return results
 
@@ -41,7 +41,7 @@ def printed_range(printed: str) -> tuple[float, float]:
     """The values that round to a printed figure, such as `0.842`, `78.5%` or `77.9% to 78.1%`."""
     ends = []
     for text in printed.split(" to "):
-        value = Decimal(text.removesuffix("%")).scaleb(-2 * text.endswith("%"))
+        value = Decimal(text.replace("%", "e-2"))
         half = Decimal(5).scaleb(int(value.as_tuple().exponent) - 1)
         ends += [float(value - half), float(value + half)]
     return min(ends), max(ends)
@@ -111,7 +111,8 @@ def _row(results: Mapping[str, Any], figure: Row, judged: bool) -> Row:
     elif rule in ("positive", "negative"):
         signed = _per_seed(results, figure) * (1 if rule == "positive" else -1)
         defined = len(signed) and np.isfinite(signed).all()
-        row, agrees = {"ours_text": f"{(signed > 0).sum()} of {len(signed)}"} if defined else {}, None
+        row = {"ours_text": f"{(signed > 0).sum()} of {len(signed)}"} if defined else {}
+        agrees = None
     elif rule == "sd":
         values = _per_seed(results, figure)
         row, agrees = _single(values.std(ddof=1) if len(values) > 1 else None, figure["value"])

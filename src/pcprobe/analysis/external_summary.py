@@ -8,15 +8,16 @@ from pcprobe.errors import InputError
 from pcprobe.tables import find_column, labels, numbers
 from pcprobe.tables.layout import name_key
 
-PROPORTIONS = ("softmax_accuracy", "probe_accuracy", "softmax_auroc2", "probe_auroc2")
+PROPORTIONS = ("softmax_accuracy", "probe_accuracy", "probe_auroc2")
 MAX_ROWS = 100_000
 
 
 def _rounding(values: np.ndarray) -> float:
     """The most that writing these values with their decimals can have changed them."""
-    return next(
-        (0.5 * 10.0**-n for n in range(2, 7) if np.array_equal(values, values.round(n), equal_nan=True)), 5e-7
-    )
+    for decimals in range(2, 7):
+        if np.array_equal(values, values.round(decimals), equal_nan=True):
+            return 0.5 * 10.0**-decimals
+    return 5e-7
 
 
 def _area(table: pd.DataFrame, name: str) -> np.ndarray:
@@ -44,13 +45,13 @@ def tidy_summary(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
     _refuse(summary, (seeds % 1 != 0) | (np.abs(seeds) > 2**53), "a seed must be a whole number")
     summary["seed"] = seeds.astype(np.int64)
     _refuse(summary, summary.duplicated().to_numpy(), "it has more than one row")
-    written = ["softmax_auroc2_as_written"] * (name_key("softmax_auroc2_as_written") in present)
-    for name in (*PROPORTIONS, *written):
-        summary[name] = values = (_area if "auroc2" in name else numbers)(table, name)
+    suffixes = ["", "_as_written"] if name_key("softmax_auroc2_as_written") in present else [""]
+    for name in (*PROPORTIONS, *(f"softmax_auroc2{suffix}" for suffix in suffixes)):
+        summary[name] = values = _area(table, name) if "auroc2" in name else numbers(table, name)
         _refuse(summary, (values < 0) | (values > 1), f"{name} must be between 0 and 1")
     summary["movement"] = numbers(table, "movement")
     _refuse(summary, summary["movement"].to_numpy() < 0, "movement cannot be negative")
-    for suffix in ("", *["_as_written"] * len(written)):
+    for suffix in suffixes:
         probe, softmax = summary["probe_auroc2"].to_numpy(), summary[f"softmax_auroc2{suffix}"].to_numpy()
         delta = _area(table, f"delta{suffix}") if name_key(f"delta{suffix}") in present else probe - softmax
         slack = sum(map(_rounding, (probe, softmax, delta))) + 1e-12

@@ -5,38 +5,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcprobe.confidence.baselines import logit_margin, max_probability, probability_margin
+from pcprobe.confidence.baselines import logit_margin
 from pcprobe.confidence.metrics import Undefined, auroc2
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import Outputs, by_class, largest_logit
+
+ENERGY_PARTS = ("generative_energy", "discriminative_energy")
 
 
-def by_class(table: pd.DataFrame, name: str) -> np.ndarray:
-    """The columns `<name>_0`, `<name>_1`, … as (image, class), in float64."""
-    return table.filter(regex=rf"^{name}_\d+$").to_numpy(np.float64)
-
-
-def softmax_readout(evaluation: pd.DataFrame) -> pd.DataFrame:
-    logits, labels = by_class(evaluation, "logit"), evaluation["label"].to_numpy()
-    return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(
-        true_logit=logits[np.arange(len(labels)), labels].astype(np.float32),
-        softmax_correct=logits.argmax(1) == labels,
-    )
+class Unavailable(Undefined):
+    """The run's tables lack what this needs, as a backpropagation network's lack energies."""
 
 
 def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
-    """All that the analyses need of an evaluation, without its labels or its energies by class."""
-    logits, labels = by_class(evaluation, "logit"), evaluation["label"].to_numpy()
-    rows, predicted, columns = np.arange(len(labels)), logits.argmax(1), {}
-    for readout, source in (("probe", "energy"), ("unsettled", "unsettled_energy")):
-        energies = by_class(evaluation, source)
-        others = np.where(np.arange(logits.shape[1]) == predicted[:, None], np.inf, energies)
-        columns[f"{readout}_correct"] = energies.argmin(1) == labels
-        columns[f"{readout}_margin"] = logit_margin(-energies).astype(np.float32)
-        columns[f"{readout}_margin_at_softmax"] = (others.min(1) - energies[rows, predicted]).astype(
-            np.float32
-        )
-    for part in ("generative_energy", "discriminative_energy"):
-        columns[part] = by_class(evaluation, part).mean(1).astype(np.float32)
-    return softmax_readout(evaluation).assign(**columns)
+    """What the analyses need of an evaluation. It keeps the logits, but no labels or energies by class."""
+    outputs, labels = Outputs(evaluation), evaluation["label"].to_numpy()
+    softmax = largest_logit(outputs)
+    columns = {
+        "true_logit": outputs["logit"][np.arange(len(labels)), labels].astype(np.float32),
+        "softmax_correct": softmax == labels,
+    }
+    for name, readout in READOUTS.items():
+        if not readout.from_logits and all(map(outputs.has, readout.needs)):
+            own = readout.predict(outputs)
+            columns[f"{name}_correct"] = own == labels
+            columns[f"{name}_{readout.stored_as}"] = readout.confidence(outputs, own)
+            columns[f"{name}_{readout.stored_as}_at_softmax"] = readout.confidence(outputs, softmax)
+    for part in filter(outputs.has, ENERGY_PARTS):
+        columns[part] = outputs[part].mean(axis=1).astype(np.float32)
+    return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(**columns)
+
+
+def answers(outputs: Outputs, name: str, predictions: str = "own") -> tuple[np.ndarray, np.ndarray]:
+    """Whether each prediction is correct, and the readout's confidence in it, from a table of `read_out`.
+
+    The `predictions` are the readout's `own`, or those of `softmax`.
+    """
+    readout, table = READOUTS[name], outputs.table
+    correct = table["softmax_correct"].to_numpy(bool)
+    if readout.from_logits:
+        return correct, readout.confidence(outputs, largest_logit(outputs))
+    column = f"{name}_{readout.stored_as}"
+    if column not in table:
+        raise Unavailable(f"a run lacks what the {readout.title} needs")
+    if predictions == "own":
+        return table[f"{name}_correct"].to_numpy(bool), table[column].to_numpy()
+    return correct, table[f"{column}_at_softmax"].to_numpy()
 
 
 def auroc2_or_nan(correct: Any, confidence: Any) -> float:
@@ -47,31 +61,36 @@ def auroc2_or_nan(correct: Any, confidence: Any) -> float:
         return np.nan
 
 
-def softmax_scores(logits: np.ndarray, correct: Any, probe_auroc2: float) -> dict[str, float]:
-    """AUROC₂ and Δ with softmax confidence as run (the largest probability) and as written (the margin)."""
-    as_run = auroc2_or_nan(correct, max_probability(logits))
-    as_written = auroc2_or_nan(correct, probability_margin(logits))
+def probe_against_softmax(outputs: Outputs, softmax: str = "max_probability") -> dict[str, Any]:
+    """Accuracy, AUROC₂ and Δ, with softmax's confidence as the papers ran it and as they describe it."""
+    as_run = auroc2_or_nan(*answers(outputs, softmax))
+    as_written = auroc2_or_nan(*answers(outputs, "probability_margin"))
+    probe = auroc2_or_nan(*answers(outputs, "probe")) if "probe_margin" in outputs.table else np.nan
     return {
+        "images": len(outputs.table),
+        "softmax_accuracy": _mean(outputs.table, "softmax_correct"),
+        "probe_accuracy": _mean(outputs.table, "probe_correct"),
         "softmax_auroc2": as_run,
-        "probe_auroc2": probe_auroc2,
-        "delta": probe_auroc2 - as_run,
+        "probe_auroc2": probe,
+        "delta": probe - as_run,
         "softmax_auroc2_as_written": as_written,
-        "delta_as_written": probe_auroc2 - as_written,
-        "logit_norm": np.linalg.norm(logits, axis=1).mean(),
+        "delta_as_written": probe - as_written,
     }
 
 
+def _mean(table: pd.DataFrame, column: str) -> float:
+    return table[column].to_numpy(np.float64).mean() if column in table else np.nan
+
+
+def logit_norms(outputs: Outputs) -> np.ndarray:
+    return np.linalg.norm(outputs["logit"], axis=1)
+
+
 def scores(readouts: pd.DataFrame) -> dict[str, Any]:
-    logits = by_class(readouts, "logit")
-    probe = auroc2_or_nan(readouts["probe_correct"], readouts["probe_margin"])
-    means = readouts.drop(columns="image").astype(np.float64).mean()
-    return {
-        "images": len(readouts),
-        "softmax_accuracy": means["softmax_correct"],
-        "probe_accuracy": means["probe_correct"],
-        **softmax_scores(logits, readouts["softmax_correct"], probe),
-        "logit_margin": logit_margin(logits).mean(),
-        "energy_margin": means["probe_margin"],
-        "generative_energy": means["generative_energy"],
-        "discriminative_energy": means["discriminative_energy"],
+    outputs = Outputs(readouts)
+    return probe_against_softmax(outputs) | {
+        "logit_norm": logit_norms(outputs).mean(),
+        "logit_margin": logit_margin(by_class(readouts, "logit")).mean(),
+        "energy_margin": _mean(readouts, "probe_margin"),
+        **{part: _mean(readouts, part) for part in ENERGY_PARTS},
     }

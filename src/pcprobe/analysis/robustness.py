@@ -8,25 +8,28 @@ import numpy as np
 import pandas as pd
 
 from pcprobe.analysis.hypotheses import decide_contrast
+from pcprobe.analysis.readouts import Unavailable
 from pcprobe.analysis.robustness_bootstrap import draw_weights, mean_over_seeds
 from pcprobe.analysis.robustness_runs import ResampledRun
 from pcprobe.analysis.robustness_variants import (
     CHOICES,
+    DEFAULT_READOUTS,
     LEVELS,
-    SCALE_FREE,
     SHARE,
     Variant,
     claim_name,
     variants,
 )
 from pcprobe.analysis.settings import Analysis, Contrast
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import Outputs
 
 Row = dict[str, Any]
 Tables = Mapping[str, Mapping[int, tuple[pd.DataFrame, pd.DataFrame]]]
 """Condition → seed → (readouts, movement). Every condition has the same seeds and images."""
 
 COLUMNS = {
-    **dict.fromkeys(("claim", "quantity", "direction", *LEVELS), "string"),
+    **dict.fromkeys(("claim", "quantity", "direction", *LEVELS, "changes"), "string"),
     **{"as_registered": bool, "seeds": int, "image_count": int},
     **dict.fromkeys(("null", "estimate", "low", "high", "seeds_low", "seeds_high", "p"), float),
     **dict.fromkeys(("test", "outcome", "interval", "reason"), "string"),
@@ -51,83 +54,104 @@ class Robustness:
     """One set of resamples serves every run and variant: runs share their images, conditions their seeds."""
 
     def __init__(
-        self, tables: Tables, clamps: Mapping[str, str], registered: int, resamples: int, seed: int
+        self,
+        tables: Tables,
+        analysis: Analysis,
+        clamps: Mapping[str, str],
+        registered: int,
+        *,
+        resamples: int,
+        seed: int,
     ) -> None:
-        first = next(iter(tables.values()))
-        self.seeds = sorted(first)
-        others = len(first[self.seeds[0]][0]) - registered
-        self.sizes = {"registered": registered, "other": others, "all": registered + others}
-        weights = draw_weights([registered, others], resamples, [seed, 0])
+        self.analysis, self.seeds = analysis, sorted(next(iter(tables.values())))
+        images = min(len(readouts) for runs in tables.values() for readouts, _ in runs.values())
+        registered = min(registered, images)
+        self.sizes = {"registered": registered, "other": images - registered, "all": images}
+        weights = draw_weights([registered, images - registered], resamples, [seed, 0])
         self.seed_weights = draw_weights([len(self.seeds)], resamples, [seed, 1])
         self.runs = {
-            name: [ResampledRun(*runs[each], clamps[name], weights, registered) for each in self.seeds]
+            name: [
+                ResampledRun(Outputs(readouts.head(images), registered), movement, clamps.get(name), weights)
+                for _, (readouts, movement) in sorted(runs.items())
+            ]
             for name, runs in tables.items()
         }
 
-    def _values(self, condition: str, measure: str, variant: Variant) -> np.ndarray:
-        """(seed, 1 + resamples)."""
-        return np.stack([run.measure(measure, variant) for run in self.runs[condition]])
+    def _variants(self, measure: str, conditions: list[str]) -> Iterator[tuple[Variant, Row, np.ndarray]]:
+        """Each variant, the start of its row, and the measure as (condition, seed, 1 + resamples).
 
-    def _variants(self, measure: str) -> Iterator[tuple[Variant, Row]]:
-        for variant in variants(measure, self.sizes["other"] > 0):
-            row = {choice: getattr(variant, choice) for choice in CHOICES[measure]}
-            counts = {"seeds": len(self.seeds), "image_count": self.sizes[variant.images]}
-            yield variant, row | counts | {"as_registered": variant == Variant()}
+        A variant that the runs do not have is left out, unless it is the plan's own.
+        """
+        plan, readouts = Variant(), self.analysis.robustness_readouts or DEFAULT_READOUTS
+        runs = [self.runs[name] for name in conditions]
+        choices = [choice for choice in CHOICES[measure] if choice != "images" or self.sizes["other"]]
+        for variant in variants(plan, choices, readouts):
+            row: Row = {choice: getattr(variant, choice) for choice in CHOICES[measure]}
+            row |= {"as_registered": variant == plan, "changes": variant.changes(plan)}
+            row |= {"seeds": len(self.seeds), "image_count": self.sizes[variant.images]}
+            if measure == "movement":
+                row["image_count"] = min(len(run.movement) for each in runs for run in each)
+            try:
+                values = np.array([[run.measure(measure, variant) for run in each] for each in runs])
+            except Unavailable as reason:
+                if variant != plan:
+                    continue
+                row["reason"] = str(reason)
+                values = np.full((len(runs), *self.seed_weights.shape), np.nan)
+            yield variant, row, values
 
-    def contrast(self, claim: str, contrast: Contrast, analysis: Analysis) -> Iterator[Row]:
+    def contrast(self, claim: str, contrast: Contrast) -> Iterator[Row]:
         """The plan's own decision rule, and an interval, in each variant."""
-        names = [name for name in (contrast.condition, contrast.reference) if name]
-        threshold = getattr(contrast, "ratio_threshold", None)
+        names, threshold = contrast.conditions, getattr(contrast, "ratio_threshold", None)
         identity = {"condition": np.repeat(names, len(self.seeds)), "seed": self.seeds * len(names)}
-        for variant, row in self._variants(contrast.measure):
-            terms = np.stack([self._values(name, contrast.measure, variant) for name in names])
+        for _, row, terms in self._variants(contrast.measure, names):
             summary = pd.DataFrame(identity | {contrast.measure: terms[..., 0].ravel()})
-            result = decide_contrast(summary, contrast, analysis)
-            with np.errstate(divide="ignore", invalid="ignore"):
-                values = (np.divide if threshold else np.subtract).reduce(terms)
-            row |= {"claim": claim, "null": threshold or 0, "outcome": OUTCOMES[result["verdict"]]}
-            row |= _interval(mean_over_seeds(values, self.seed_weights), row["null"], contrast.direction)
-            row |= dict(zip(("seeds_low", "seeds_high"), result["ci95"] or (), strict=False))
+            result = decide_contrast(summary, contrast, self.analysis)
+            values = terms[0]
+            if contrast.reference:
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    values = values / terms[1] if threshold else values - terms[1]
+            found = {"claim": claim, "null": threshold or 0, "outcome": OUTCOMES[result["verdict"]]}
+            found |= _interval(mean_over_seeds(values, self.seed_weights), threshold or 0, contrast.direction)
+            found["seeds_low"], found["seeds_high"] = result["ci95"] or (None, None)
             keys = ("quantity", "direction", "test", "p", "reason")
-            yield row | {key: result[key] for key in keys if key in result}
+            yield found | {key: result[key] for key in keys if key in result} | row
 
     def share(self, condition: str, match: str) -> Iterator[Row]:
         """1 − mean Δ(rescaled) / mean Δ, at the temperature that gives `match`'s mean logit norm."""
         runs = self.runs[condition]
-        own, target = (pd.DataFrame([run.logit_norms() for run in self.runs[c]]) for c in (condition, match))
-        temperatures = own / target.mean()
+        target = pd.DataFrame([run.logit_norms() for run in self.runs[match]]).mean()
+        temperatures = pd.DataFrame([run.logit_norms() for run in runs]) / target
 
         @cache
         def removed(baseline: str, images: str) -> np.ndarray:
-            pairs = zip(runs, temperatures[images], strict=True)
-            falls = [run.softmax(baseline)[images] - run.rescaled(baseline, images, t) for run, t in pairs]
+            falls = [run.fall(baseline, images, t) for run, t in zip(runs, temperatures[images], strict=True)]
             return mean_over_seeds(np.stack(falls), self.seed_weights)
 
-        for variant, row in self._variants("delta"):
-            gap = -mean_over_seeds(self._values(condition, "delta", variant), self.seed_weights)
+        for variant, row, (deltas,) in self._variants("delta", [condition]):
+            gap = -mean_over_seeds(deltas, self.seed_weights)
             with np.errstate(divide="ignore", invalid="ignore"):
-                found = _interval(removed(variant.baseline, variant.images) / gap + 0.0, 0, "greater")
+                shares = removed(variant.baseline, variant.images) / gap
+            found = _interval(shares + 0.0, 0, "greater")  # Adding zero turns −0 into 0.
             if "estimate" not in found:
                 found["reason"] = "the gap is zero or undefined"
-            elif variant.baseline in SCALE_FREE:
+            elif READOUTS[variant.baseline].scale_free:
                 found = {"estimate": 0, "interval": "invariant", "reason": "rescaling cannot change it"}
             elif _interval(gap, 0, "greater")["interval"] == "inconclusive":
                 reason = "no interval: the gap's own interval includes zero, so its share is unbounded"
                 found = {"estimate": found["estimate"], "interval": "undefined", "reason": reason}
             quantity = f"1 − rescaled delta({condition}) / delta({condition})"
-            yield row | found | {"claim": SHARE, "quantity": quantity, "direction": "greater", "null": 0}
+            yield found | row | {"claim": SHARE, "quantity": quantity, "direction": "greater", "null": 0}
 
-    def table(self, analysis: Analysis, temperature: Sequence[str] | None) -> pd.DataFrame:
+    def table(self, temperature: Sequence[str] | None) -> pd.DataFrame:
         """A row per claim and variant. `temperature` is the rescaled condition and the one it matches."""
         rows: list[Row] = []
-        for name in sorted(analysis.order, key=lambda name: int(name[1:])):
-            hypothesis = analysis.hypotheses[name]
+        for name in sorted(self.analysis.order, key=lambda name: int(name.removeprefix("h"))):
             # Every variant is post hoc, so an exploratory hypothesis gets an outcome like the others.
-            rows += self.contrast(
-                claim_name(name), hypothesis.model_copy(update={"exploratory": False}), analysis
-            )
+            hypothesis = self.analysis.hypotheses[name].model_copy(update={"exploratory": False})
+            rows += self.contrast(claim_name(name), hypothesis)
             if hypothesis.supplementary:
-                rows += self.contrast(claim_name(name, True), hypothesis.supplementary, analysis)
+                rows += self.contrast(claim_name(name, supplementary=True), hypothesis.supplementary)
         if temperature:
             rows += self.share(*temperature)
         return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS).assign(post_hoc=True)

@@ -1,20 +1,28 @@
 """The choices that the robustness analysis varies. The first level of each is the registered one."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from pcprobe.confidence.readouts import READOUTS
+
+DEFAULT_READOUTS = (
+    *("max_probability", "probability_margin", "logit_margin", "entropy", "max_logit", "pnorm_logit"),
+    *("fitted_temperature", "probe", "unsettled"),
+)
+"""Those that are varied unless the study lists its own. Stored tables have these rows, so it never grows."""
+SHARE = "temperature share"
+
+
+def level_of(readout: str) -> str:
+    """A readout's name in the table."""
+    return "settled" if readout == "probe" else readout
+
+
 LEVELS = {
-    "baseline": {
-        "max_probability": "largest probability",
-        "probability_margin": "probability margin",
-        "logit_margin": "logit margin",
-        "entropy": "entropy",
-        "max_logit": "largest logit",
-        "pnorm_logit": "p-norm logit",
-        "fitted_temperature": "fitted temperature",
-    },
+    "baseline": {name: each.title for name, each in READOUTS.items() if each.from_logits},
     "images": {"registered": "registered images", "other": "other images", "all": "all images"},
-    "probe": {"settled": "settled probe", "unsettled": "unsettled probe"},
+    "probe": {level_of(name): each.title for name, each in READOUTS.items() if not each.from_logits},
     "predictions": {"own": "own predictions", "softmax": "softmax's predictions"},
     "clamp": {"as_run": "clamps as run", "label": "true class in all", "prediction": "prediction in all"},
 }
@@ -28,9 +36,6 @@ CHOICES = {
     "movement": ("clamp",),
 }
 """The choices that can change each measure."""
-SCALE_FREE = ("logit_margin", "max_logit", "pnorm_logit", "fitted_temperature")
-"""Baselines whose ranking is the same whatever the logits are divided by."""
-SHARE = "temperature share"
 
 
 class Variant(NamedTuple):
@@ -40,13 +45,27 @@ class Variant(NamedTuple):
     predictions: str = "own"
     clamp: str = "as_run"
 
+    @property
+    def probe_readout(self) -> str:
+        return "probe" if self.probe == "settled" else self.probe
 
-def variants(measure: str, other_images: bool) -> list[Variant]:
-    """Every combination, the registered one first. Without other images there is one image set."""
-    choices = [choice for choice in CHOICES[measure] if other_images or choice != "images"]
-    levels = product(*(LEVELS[choice] for choice in choices))
-    return [Variant(**dict(zip(choices, each, strict=True))) for each in levels]
+    def changes(self, plan: "Variant") -> str:
+        """How this differs from the plan's choices, in words."""
+        levels = zip(self._fields, self, plan, strict=True)
+        return ", ".join(LEVELS[choice][ours] for choice, ours, planned in levels if ours != planned)
+
+
+def variants(plan: Variant, choices: Sequence[str], readouts: Sequence[str]) -> list[Variant]:
+    """Every combination of the levels of `choices`, the plan's first. Only `readouts` are tried."""
+    untried = {level_of(name) for name in READOUTS if name not in readouts}
+    levels = []
+    for choice in choices:
+        planned = getattr(plan, choice)
+        levels.append(
+            [planned, *(each for each in LEVELS[choice] if each != planned and each not in untried)]
+        )
+    return [plan._replace(**dict(zip(choices, each, strict=True))) for each in product(*levels)]
 
 
 def claim_name(hypothesis: str, supplementary: bool = False) -> str:
-    return hypothesis.upper() + " supplement" * supplementary
+    return f"{hypothesis.upper()} supplement" if supplementary else hypothesis.upper()

@@ -2,12 +2,23 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from pcprobe.settings import Distinct, Name, Positive, Settings, Weight
 
 Measure = Literal["delta", "movement", "softmax_accuracy", "probe_accuracy", "softmax_auroc2", "probe_auroc2"]
 HypothesisName = Annotated[str, Field(pattern=r"^h\d{1,3}$")]
+
+
+def _registered(name: str) -> str:
+    from pcprobe.confidence.readouts import READOUTS  # Only a study that names a readout waits for NumPy.
+
+    if name not in READOUTS:
+        raise ValueError(f"there is no readout {name}; there are {', '.join(READOUTS)}")
+    return name
+
+
+ReadoutName = Annotated[str, AfterValidator(_registered)]
 
 
 class Contrast(Settings):
@@ -17,6 +28,10 @@ class Contrast(Settings):
     condition: Name
     reference: Name | None = None
     direction: Literal["greater", "less"]
+
+    @property
+    def conditions(self) -> list[str]:
+        return [self.condition, self.reference] if self.reference else [self.condition]
 
 
 class Baseline(Settings):
@@ -52,6 +67,8 @@ class Analysis(Settings):
     """Wilcoxon decides, in place of the t-test, if Shapiro–Wilk's p is below this."""
     order: Annotated[tuple[HypothesisName, ...], Distinct]
     hypotheses: dict[HypothesisName, Hypothesis]
+    robustness_readouts: Annotated[tuple[ReadoutName, ...], Distinct, Field(min_length=1)] | None = None
+    """The readouts that the robustness analysis tries. By default, seven softmax scores and two probes."""
 
     @model_validator(mode="after")
     def _ordered(self) -> "Analysis":

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pcprobe.analysis.readouts import auroc2_or_nan, by_class
+from pcprobe.analysis.readouts import auroc2_or_nan
 from pcprobe.confidence.baselines import logit_margin
+from pcprobe.confidence.readouts.base import by_class
 
 STRATA = 10
 
@@ -45,10 +46,8 @@ def decomposition(readouts: pd.DataFrame) -> dict[str, Any]:
     matched on softmax's probability of the probe's class: if softmax knew all, nothing could add to that.
     """
     margin, predictor = (readouts[name].to_numpy(float) for name in ("probe_margin", "log_softmax_margin"))
-    correct, (slope, intercept, r_squared) = (
-        readouts["probe_correct"].to_numpy(),
-        _regression(predictor, margin),
-    )
+    correct = readouts["probe_correct"].to_numpy()
+    slope, intercept, r_squared = _regression(predictor, margin)
     residual = np.nan_to_num(margin - slope * predictor - intercept)
     matched, p = matched_auroc2(correct, residual, readouts["log_softmax"].to_numpy())
     own, others = (readouts[f"top_error_{name}"].to_numpy(float).mean() for name in ("true", "others"))
@@ -69,9 +68,8 @@ def decomposition(readouts: pd.DataFrame) -> dict[str, Any]:
 
 def layer_shares(dissection: pd.DataFrame) -> pd.DataFrame:
     """Each layer's part in the winning class's energy, and in the margin over the runner-up."""
-    energies, margins = (
-        by_class(dissection[dissection["network"] == "trained"], n) for n in ("energy", "margin")
-    )
+    trained = dissection[dissection["network"] == "trained"]
+    energies, margins = by_class(trained, "energy"), by_class(trained, "margin")
     return pd.DataFrame(
         {
             "layer": np.arange(energies.shape[1]) + 1,

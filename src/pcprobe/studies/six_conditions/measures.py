@@ -5,39 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
-from pcprobe.analysis.readouts import auroc2_or_nan, by_class
-from pcprobe.confidence import baselines
+from pcprobe.analysis.readouts import probe_against_softmax
+from pcprobe.confidence.readouts.base import Outputs, by_class, numbered_columns
 from pcprobe.studies.six_conditions.decomposition import decomposition, layer_shares
 from pcprobe.studies.six_conditions.predictions import TRAINED_BY_PC
 
 Row = dict[str, Any]
 
 
-def _scores(readouts: pd.DataFrame, softmax: str) -> Row:
-    logits, correct = by_class(readouts, "logit"), readouts["softmax_correct"]
-    row = {
-        "images": len(readouts),
-        "softmax_accuracy": correct.mean(),
-        "softmax_auroc2": auroc2_or_nan(correct, getattr(baselines, softmax)(logits)),
-        "softmax_auroc2_as_written": auroc2_or_nan(correct, baselines.probability_margin(logits)),
-    }
-    if "probe_margin" not in readouts:
-        return row
-    probe = auroc2_or_nan(readouts["probe_correct"], readouts["probe_margin"])
-    return row | {
-        "probe_accuracy": readouts["probe_correct"].mean(),
-        "probe_auroc2": probe,
-        "delta": probe - row["softmax_auroc2"],
-        "delta_as_written": probe - row["softmax_auroc2_as_written"],
-        "movement": by_class(readouts, "movement_label").mean(0).max(),
-    }
-
-
 def output_term(readouts: pd.DataFrame) -> float:
     """The cross-entropy of a one-hot clamp with itself: a constant that the paper's energies include."""
-    return float(logsumexp(np.eye(by_class(readouts.head(0), "logit").shape[1])[0]) - 1)
+    classes = len(numbered_columns(readouts, "logit"))
+    return float(np.log(np.e + classes - 1) - 1)
 
 
 def settling(dissection: pd.DataFrame, constant: float) -> Iterator[Row]:
@@ -70,7 +50,9 @@ def measure(design: Mapping[str, Any], read: Callable[[str], pd.DataFrame]) -> d
         identity = {"experiment": condition.upper(), "condition": condition, "seed": run["seed"]}
         for reading in design["readings"][condition]:
             images = readouts[readouts["reading"] == reading["reading"]]
-            rows["readings"].append(identity | reading | _scores(images, design["softmax"][condition]))
+            scores = probe_against_softmax(Outputs(images), design["softmax"][condition])
+            scores["movement"] = max(by_class(images, "movement_label").mean(0), default=np.nan)
+            rows["readings"].append(identity | reading | scores)
             if "probe_margin" in images and reading["final"] and not reading["sigma"]:
                 rows["decomposition"].append(
                     identity | {"reading": reading["reading"]} | decomposition(images)

@@ -32,7 +32,8 @@ def predictions(readings: pd.DataFrame, rules: Mapping[str, float]) -> list[Reco
 
     margin, epoch, kept = rules["equivalence"], rules["reference_epoch"], rules["gap_kept"]
     langevin, mcpc = _noisy(readings, "c5"), _noisy(readings, "c6")
-    *lesser, most = (sigma for sigma in langevin if sigma)
+    limits = {sigma: margin for sigma in langevin if sigma}
+    limits[max(limits)] = 0
     return [
         claim(
             "P1",
@@ -58,7 +59,7 @@ def predictions(readings: pd.DataFrame, rules: Mapping[str, float]) -> list[Reco
                     gain(langevin[sigma], "c5"),
                     below=limit,
                 )
-                for sigma, limit in (dict.fromkeys(lesser, margin) | {most: 0}).items()
+                for sigma, limit in limits.items()
             ),
         ),
         claim(

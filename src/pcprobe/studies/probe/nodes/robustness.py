@@ -14,8 +14,9 @@ def build(work: Work) -> dict[str, Any]:
     settings = work.settings
     tables: dict[str, dict[int, Any]] = {}
     for run in settings["runs"]:
-        both = (pd.read_parquet(work.inputs[f"{run['name']}/{name}"]) for name in ("readouts", "movement"))
-        tables.setdefault(run["condition"], {})[run["seed"]] = tuple(both)
-    study = Robustness(tables, settings["clamps"], settings["images"], **settings["bootstrap"])
-    table = study.table(Analysis(**settings["analysis"]), settings["temperature"])
-    return {"robustness": labelled(table, settings)}
+        readouts = pd.read_parquet(work.inputs[f"{run['name']}/readouts"])[: settings.get("evaluated_images")]
+        movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"])
+        tables.setdefault(run["condition"], {})[run["seed"]] = (readouts, movement)
+    analysis = Analysis(**settings["analysis"])
+    study = Robustness(tables, analysis, settings["clamps"], settings["images"], **settings["bootstrap"])
+    return {"robustness": labelled(study.table(settings["temperature"]), settings)}

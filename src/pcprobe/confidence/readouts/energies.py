@@ -1,0 +1,36 @@
+"""The K-way energy probe: clamp each class in turn, and predict the one with the lowest energy."""
+
+import numpy as np
+
+from pcprobe.confidence.baselines import checked_matrix
+from pcprobe.confidence.readouts.base import Outputs, Readout
+
+
+def _probe(name: str, title: str, description: str, source: str) -> Readout:
+    def predict(outputs: Outputs) -> np.ndarray:
+        return outputs[source].argmin(axis=1)
+
+    def margin(outputs: Outputs, predicted: np.ndarray) -> np.ndarray:
+        """The lowest energy of any other class, minus that of the predicted one."""
+        energies = checked_matrix(outputs[source], "energies")
+        is_predicted = np.arange(energies.shape[1]) == predicted[:, None]
+        others = np.where(is_predicted, np.inf, energies)
+        return (others.min(axis=1) - energies[is_predicted]).astype(np.float32)
+
+    return Readout(name, title, description, margin, predict, needs=(source,), stored_as="margin")
+
+
+READOUTS = [
+    _probe(
+        "probe",
+        "settled probe",
+        "The gap between the two lowest energies, after the network settles with each class clamped in turn.",
+        source="energy",
+    ),
+    _probe(
+        "unsettled",
+        "unsettled probe",
+        "The same gap between energies, taken at the feedforward state, before any settling.",
+        source="unsettled_energy",
+    ),
+]
