@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from pcprobe.analysis.robustness_bootstrap import (
-    MAX_IMAGES,
     draw_weights,
     mean_over_seeds,
     ranking,
@@ -41,12 +40,13 @@ def test_resamples_agree_with_sklearn_and_spread_as_delong_says():
     assert draws[1:].std() == pytest.approx(auroc2_interval(correct, confidence).standard_error, rel=0.08)
 
 
-def test_the_largest_allowed_size_does_not_overflow_and_a_larger_is_refused():
-    correct = np.arange(MAX_IMAGES) % 2 == 0
-    ranked = ranking(correct, correct.astype(float))
-    assert weighted_auroc2(ranked, correct, np.ones((MAX_IMAGES, 1), np.uint8)) == [1]
-    with pytest.raises(ValueError, match="more than"):
-        weighted_auroc2(ranked, correct, np.ones((MAX_IMAGES + 1, 1), np.uint8))
+@pytest.mark.parametrize("images", [65_535, 66_000, 300_000])
+def test_many_images_do_not_overflow_the_counts(images):
+    correct = np.arange(images) % 2 == 0
+    confidence = np.random.default_rng(0).normal(size=images) + 5 * correct
+    weights = draw_weights([images], 1, [0])
+    expected = [roc_auc_score(correct, confidence, sample_weight=column) for column in weights.T]
+    assert weighted_auroc2(ranking(correct, confidence), correct, weights) == pytest.approx(expected)
 
 
 @given(st.integers(1, 30), st.integers(0, 30))

@@ -31,7 +31,7 @@ def per_seed(summary: pd.DataFrame, contrast: Contrast, measure: str, ratio: boo
         return values
     reference = _column(summary, contrast.reference, measure)
     for seed in values.index.symmetric_difference(reference.index):
-        has, lacks = (contrast.condition, contrast.reference)[:: 1 if seed in values.index else -1]
+        has, lacks = contrast.conditions if seed in values.index else reversed(contrast.conditions)
         raise InputError(f"seed {seed} is in {has} but not in {lacks}, so they cannot be paired")
     return values / reference if ratio else values - reference
 
@@ -43,21 +43,34 @@ def _threshold(values: pd.Series, direction: str, threshold: float) -> tuple[boo
     return bool(passed.all()), describe(values.to_numpy()) | details | {"seeds_passing": int(passed.sum())}
 
 
+def _why_undefined(summary: pd.DataFrame, contrast: Contrast) -> str:
+    """A run that has a probe has its accuracy, so a null there means that there is none."""
+    rows = summary[summary["condition"].isin(contrast.conditions)]
+    if rows[contrast.measure].notna().all():
+        return "the reference is zero"
+    if contrast.measure == "movement":
+        return "movement was not measured"
+    if "softmax" not in contrast.measure and rows.filter(["probe_accuracy"]).isna().any(axis=None):
+        return "a run without energies has no probe"
+    return "AUROC₂ needs both correct predictions and errors"
+
+
 def decide_contrast(
     summary: pd.DataFrame, contrast: Contrast, analysis: Analysis, suffix: str = ""
 ) -> Result:
     """One contrast's verdict. `suffix` picks a variant of its measure, such as `_as_written`."""
     measure, threshold = contrast.measure + suffix, getattr(contrast, "ratio_threshold", None)
-    terms = [f"{measure}({name})" for name in (contrast.condition, contrast.reference) if name]
-    quantity = (" / " if threshold else " − ").join(terms)
+    quantity = (" / " if threshold else " − ").join(f"{measure}({name})" for name in contrast.conditions)
     result: Result = {"verdict": "undefined", "quantity": quantity, "direction": contrast.direction}
-    result |= {"n": 0, "per_seed": {}, **EMPTY_TEST}
+    result |= {"measure": measure, "condition": contrast.condition, "reference": contrast.reference}
+    result |= {"ratio": bool(threshold), "n": 0, "per_seed": {}, **EMPTY_TEST}
     try:
         values = per_seed(summary, contrast, measure, ratio=bool(threshold))
         result |= {"n": len(values), "per_seed": {str(seed): _number(v) for seed, v in values.items()}}
         if missing := values.index[~np.isfinite(values)].tolist():
-            why = "the reference is zero" if threshold else "AUROC₂ needs both correct predictions and errors"
-            raise Undefined(f"{quantity} is undefined for seeds {missing}: {why}")
+            raise Undefined(
+                f"{quantity} is undefined for seeds {missing}: {_why_undefined(summary, contrast)}"
+            )
         if threshold:
             holds, details = _threshold(values, contrast.direction, threshold)
         else:
@@ -68,9 +81,9 @@ def decide_contrast(
     except Undefined as reason:
         return result | {"reason": str(reason)}
     verdict = "confirmed" if holds else "not_confirmed"
-    return (
-        result | details | {"verdict": "exploratory" if getattr(contrast, "exploratory", False) else verdict}
-    )
+    if getattr(contrast, "exploratory", False):
+        verdict = "exploratory"
+    return result | details | {"verdict": verdict}
 
 
 def _with_both_definitions(summary: pd.DataFrame, contrast: Contrast, analysis: Analysis) -> Result:

@@ -9,18 +9,25 @@ import numpy as np
 
 from pcprobe.compiled import compiler
 
-MAX_IMAGES = 65_535
-"""Twice the number of pairs of a correct prediction and an error then fits in 32 bits."""
+MOST_IN_32_BITS = 65_535
+"""Up to so many images, twice the number of pairs of a correct prediction and an error fits in 32 bits."""
+BLOCK = 64
+"""Resamples that are drawn together and then written as columns, to keep one copy of the weights."""
 
 
 def draw_weights(strata: Sequence[int], resamples: int, seed: Sequence[int]) -> np.ndarray:
     """Draw each stratum's items with replacement. The strata are consecutive, with the given sizes."""
     # NumPy promises that this stream, unlike Generator's, never changes, so a later audit draws the same.
     random = np.random.RandomState(seed)
-    weights = np.ones((1 + resamples, sum(strata)), np.uint8)
-    for row in weights[1:]:
-        row[:] = np.concatenate([np.bincount(random.randint(n, size=n), minlength=n) for n in strata if n])
-    return np.ascontiguousarray(weights.T)
+    weights = np.ones((sum(strata), 1 + resamples), np.uint8)
+    for first in range(1, 1 + resamples, BLOCK):
+        block = weights[:, first : first + BLOCK].T.copy()
+        for row in block:
+            row[:] = np.concatenate(
+                [np.bincount(random.randint(n, size=n), minlength=n) for n in strata if n]
+            )
+        weights[:, first : first + BLOCK] = block.T
+    return weights
 
 
 def ranking(correct: np.ndarray, confidence: np.ndarray) -> np.ndarray:
@@ -53,9 +60,7 @@ def weighted_auroc2(ranked: np.ndarray, correct: np.ndarray, weights: np.ndarray
 
     The counts are integers, so the result has the same bits on every machine.
     """
-    if len(weights) > MAX_IMAGES:
-        raise ValueError(f"{len(weights)} images are more than the {MAX_IMAGES} that can be resampled")
-    counts = np.zeros((3, weights.shape[1]), np.int32)
+    counts = np.zeros((3, weights.shape[1]), np.int32 if len(weights) <= MOST_IN_32_BITS else np.int64)
     _count(ranked, correct, weights, counts)
     won, right, wrong = counts.astype(np.float64)
     with np.errstate(invalid="ignore"):
@@ -64,7 +69,8 @@ def weighted_auroc2(ranked: np.ndarray, correct: np.ndarray, weights: np.ndarray
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(image, …) → (…, 1 + resamples)."""
-    return np.einsum("i...,ir->...r", values.astype(np.float64), weights) / len(values)
+    with np.errstate(invalid="ignore"):
+        return np.einsum("i...,ir->...r", values.astype(np.float64), weights) / weights.sum(axis=0)
 
 
 def mean_over_seeds(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def condition_tables(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
         "table1": over_seeds(summary, "condition", [*ACCURACIES, *SOFTMAX, "probe_auroc2", *GAPS]),
         "table2": over_seeds(summary, "condition", ["logit_norm", "logit_margin", *SOFTMAX]),
         "energy_split": split,
-        "movement": over_seeds(summary, "condition", list(summary.filter(regex="^movement"))),
+        "movement": over_seeds(summary, "condition", list(summary.filter(regex="^movement(?!_images)"))),
     }
 
 
