@@ -69,6 +69,15 @@ def test_the_papers_pattern_in_the_registered_order():
     assert not decided(table, ["a change"])["h1"]["confirmatory"]
 
 
+def test_no_part_of_an_exploratory_hypothesis_has_a_confirmatory_verdict():
+    plan = PLAN.model_dump()
+    plan["hypotheses"]["h1"]["exploratory"] = True
+    table = summary().assign(delta_as_written=lambda table: table["delta"])
+    h1 = decide(table, type(PLAN)(**plan), {"study": "test", "deviations": []})["h1"]
+    parts = [h1, h1["as_written"], h1["supplementary"], h1["supplementary"]["as_written"]]
+    assert [part["verdict"] for part in parts] == ["exploratory"] * 4
+
+
 def test_directions_are_one_sided():
     reports = decided(summary().assign(delta=lambda table: -table["delta"]))
     assert reports["h1"]["verdict"] == reports["h2"]["verdict"] == "not_confirmed"

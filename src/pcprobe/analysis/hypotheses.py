@@ -80,17 +80,21 @@ def decide_contrast(
             details["effect_size_name"] = "d_z" if contrast.reference else "d"
     except Undefined as reason:
         return result | {"reason": str(reason)}
-    verdict = "confirmed" if holds else "not_confirmed"
-    if getattr(contrast, "exploratory", False):
-        verdict = "exploratory"
-    return result | details | {"verdict": verdict}
+    return result | details | {"verdict": "confirmed" if holds else "not_confirmed"}
 
 
-def _with_both_definitions(summary: pd.DataFrame, contrast: Contrast, analysis: Analysis) -> Result:
-    result = decide_contrast(summary, contrast, analysis)
+def _result(summary: pd.DataFrame, contrast: Contrast, analysis: Analysis, exploratory: bool) -> Result:
+    """Under both definitions of softmax confidence, where that matters."""
+
+    def decided(suffix: str) -> Result:
+        result = decide_contrast(summary, contrast, analysis, suffix)
+        if exploratory and result["verdict"] != "undefined":
+            result["verdict"] = "exploratory"
+        return result
+
     if contrast.measure in ("delta", "softmax_auroc2"):
-        result["as_written"] = decide_contrast(summary, contrast, analysis, "_as_written")
-    return result
+        return decided("") | {"as_written": decided("_as_written")}
+    return decided("")
 
 
 def _baseline_gate(summary: pd.DataFrame, hypothesis: Hypothesis, limits: Baseline) -> Result:
@@ -149,9 +153,11 @@ def decide(summary: pd.DataFrame, analysis: Analysis, context: Result) -> dict[s
             "role": hypothesis.role,
             "confirmatory": not (context["deviations"] or hypothesis.exploratory),
         }
-        report |= _with_both_definitions(summary, hypothesis, analysis) | {"gates": gates}
+        report |= _result(summary, hypothesis, analysis, hypothesis.exploratory) | {"gates": gates}
         if hypothesis.supplementary:
-            report["supplementary"] = _with_both_definitions(summary, hypothesis.supplementary, analysis)
+            report["supplementary"] = _result(
+                summary, hypothesis.supplementary, analysis, hypothesis.exploratory
+            )
         reports[name] = report | context
     return reports
 

@@ -147,8 +147,7 @@ class Robustness:
         """A row per claim and variant. `temperature` is the rescaled condition and the one it matches."""
         rows: list[Row] = []
         for name in sorted(self.analysis.order, key=lambda name: int(name.removeprefix("h"))):
-            # Every variant is post hoc, so an exploratory hypothesis gets an outcome like the others.
-            hypothesis = self.analysis.hypotheses[name].model_copy(update={"exploratory": False})
+            hypothesis = self.analysis.hypotheses[name]
             rows += self.contrast(claim_name(name), hypothesis)
             if hypothesis.supplementary:
                 rows += self.contrast(claim_name(name, supplementary=True), hypothesis.supplementary)
