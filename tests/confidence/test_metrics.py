@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
+from sklearn.metrics import log_loss as sklearn_log_loss
 
 from pcprobe.confidence import metrics
-from pcprobe.confidence.calibration import brier, ece
+from pcprobe.confidence.calibration import brier, ece, log_loss
 from pcprobe.confidence.delong import auroc2_interval, paired_test
 from pcprobe.confidence.metrics import Undefined, augrc, aurc, auroc2
 from pcprobe.confidence.predictions import from_probabilities
@@ -51,6 +52,38 @@ def test_aurc_agrees_with_trying_every_threshold(data):
         area += (kept.mean() - coverage) * (new_risk + (new_risk if risk is None else risk)) / 2
         coverage, risk = kept.mean(), new_risk
     assert aurc(correct, score) == pytest.approx(area)
+
+
+@given(trials(), st.sampled_from([0.5, 0.75, 0.95, 1]))
+def test_fpr_agrees_with_sklearns_curve(data, tpr):
+    correct, score, _ = data
+    false, true, _ = roc_curve(correct, score, drop_intermediate=False)
+    assert metrics.fpr_at_tpr(correct, score, tpr=tpr) == pytest.approx(false[true >= tpr].min())
+
+
+@given(trials(), st.sampled_from([0, 0.05, 0.25, 0.5, 0.8, 1]))
+def test_operating_points_agree_with_trying_every_threshold(data, share):
+    correct, score, _ = data
+    points = [((score >= each).mean(), (~correct[score >= each]).mean()) for each in set(score)]
+    _, risk = min(point for point in points if point[0] >= share)
+    coverage = max((point[0] for point in points if point[1] <= share), default=0)
+    assert metrics.risk_at_coverage(correct, score, coverage=share) == pytest.approx(risk)
+    assert metrics.coverage_at_risk(correct, score, risk=share) == pytest.approx(coverage)
+
+
+def test_an_operating_point_that_is_met_exactly_counts():
+    correct, score = [1] * 19 + [0, 1, 0], -np.arange(22)
+    assert metrics.fpr_at_tpr(correct, score) == 0  # 19 of 20 is 95%.
+    assert metrics.coverage_at_risk(correct[:20], score[:20]) == 1  # 1 of 20 is 5%.
+    with pytest.raises(InputError, match="within 0 to 1, not 80"):
+        metrics.risk_at_coverage(correct, score, coverage=80)
+
+
+@given(trials())
+def test_unfamiliar_auroc_and_log_loss_agree_with_sklearn(data):
+    flag, score, _ = data
+    assert metrics.unfamiliar_auroc(flag, score) == pytest.approx(roc_auc_score(~flag, -score))
+    assert log_loss(flag, (score + 4) / 8) == pytest.approx(sklearn_log_loss(flag, (score + 4) / 8))
 
 
 @given(trials())
@@ -170,7 +203,7 @@ def test_calibration_needs_a_probability(metric):
 
 def test_the_core_and_the_command_line_import_nothing_heavy():
     code = (
-        "import sys, pcprobe.commands.score, pcprobe.confidence.summary;"
+        "import sys, pcprobe.commands.score, pcprobe.confidence.summary, pcprobe.confidence.compare;"
         "print(*{'scipy', 'pandas', 'torch', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

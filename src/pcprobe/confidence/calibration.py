@@ -40,3 +40,12 @@ def brier(correct: ArrayLike, probability: ArrayLike) -> float:
     """The mean of (probability − correct)²."""
     correct, probability = _checked(correct, probability)
     return float(np.mean((probability - correct) ** 2))
+
+
+def log_loss(correct: ArrayLike, probability: ArrayLike) -> float:
+    """The mean of −log(the probability that was given to the outcome), in nats."""
+    correct, probability = _checked(correct, probability)
+    of_outcome = np.where(correct, probability, 1 - probability)
+    if not of_outcome.all():
+        raise Undefined("the NLL is infinite: an error has confidence 1, or a correct prediction has 0")
+    return float(-np.log(of_outcome).mean())

@@ -53,10 +53,18 @@ def rating_counts(
     return np.bincount(cell, minlength=4 * k).reshape(2, 2 * k)
 
 
+def response_counts(stimulus: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """Count trials by stimulus (row) and response (column), each 0 or 1."""
+    return np.bincount(2 * stimulus.astype(bool) + response, minlength=4).reshape(2, 2)
+
+
 def quantile_ratings(confidence: ArrayLike, ratings: int) -> np.ndarray:
     """Cut confidence into ratings 0, 1, … that are as equally used as its ties allow."""
     _, level, counts = np.unique(confidence, return_inverse=True, return_counts=True)
-    return (ratings * (2 * counts.cumsum() - counts) // (2 * counts.sum()))[level]
+    # Tied values all go to the bin that holds the middle of their ranks. Doubling keeps that a whole number.
+    doubled_middle = 2 * counts.cumsum() - counts
+    rating_of_level = ratings * doubled_middle // (2 * counts.sum())
+    return rating_of_level[level]
 
 
 def sensitivity(trials: np.ndarray, *, padding: float = 0.5) -> tuple[float, float]:
@@ -78,7 +86,8 @@ def meta_d(counts: ArrayLike, *, padding: float | None = None) -> MetaD:
     padding = 1 / (2 * k) if padding is None else padding
     if not (np.isfinite(counts + padding).all() and counts.min() >= 0 and padding >= 0):
         raise InputError("counts and padding must be finite and not negative")
-    cells = np.stack([counts[:, k - 1 :: -1], counts[:, k:]], axis=1)  # Stimulus, response, rising rating.
+    said_first, said_second = np.fliplr(counts[:, :k]), counts[:, k:]
+    cells = np.stack([said_first, said_second], axis=1)  # By stimulus, response and rising rating.
     _require_information(cells)
     cells += padding
     if not cells.all():
@@ -154,5 +163,7 @@ def _loss(parameters: np.ndarray, shares: np.ndarray, slope: np.ndarray) -> tupl
         np.minimum(log_density[:, :, 1:] - log_rating[:, :, :-1], 300)
     )
     pull[:, :, 0] -= responses * np.exp(log_density[:, :, 0] - log_response)
-    by_step = pull.sum(axis=0)[:, :0:-1].cumsum(axis=1)[:, ::-1] * steps
+    # A step moves its own criterion and all those beyond it.
+    by_criterion = pull.sum(axis=0)[:, 1:]
+    by_step = np.fliplr(np.fliplr(by_criterion).cumsum(axis=1)) * steps
     return loss, np.append((pull.sum(axis=2) * slope).sum(), by_step)

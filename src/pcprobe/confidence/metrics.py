@@ -4,11 +4,16 @@ Throughout, `correct` is (n,) booleans or 0/1, and `confidence` is (n,) numbers,
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pcprobe.errors import InputError
+
+TPR = 0.95
+COVERAGE = 0.8
+RISK = 0.05
 
 
 class Undefined(ValueError):
@@ -53,7 +58,11 @@ def auroc2(correct: ArrayLike, confidence: ArrayLike) -> float:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many correct predictions and errors there are at each distinct confidence, highest first."""
+    """How many correct predictions and errors are accepted as a threshold on confidence falls.
+
+    Both counts start at 0 and have a further entry per distinct confidence, so ties are accepted together.
+    Each method is described at the function of its name. One tally serves them all with one sort.
+    """
 
     right: np.ndarray
     wrong: np.ndarray
@@ -63,35 +72,89 @@ class Tally:
         correct, confidence = checked(correct, confidence)
         levels, total = np.unique(confidence, return_counts=True)
         wrong = np.bincount(levels.searchsorted(np.sort(confidence[~correct])), minlength=len(levels))
-        return cls((total - wrong)[::-1], wrong[::-1])
+        right = total - wrong
+        return cls(np.append(0, right[::-1].cumsum()), np.append(0, wrong[::-1].cumsum()))
 
-    def accepted(self) -> tuple[np.ndarray, np.ndarray]:
-        """Correct predictions and errors accepted as the threshold falls, starting from none."""
-        return np.append(0, self.right.cumsum()), np.append(0, self.wrong.cumsum())
+    @cached_property
+    def roc_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        require_both_outcomes(self.right[-1], self.wrong[-1])
+        return self.wrong / self.wrong[-1], self.right / self.right[-1]
+
+    @cached_property
+    def risk_coverage_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        accepted = self.right + self.wrong
+        risk = self.wrong[1:] / accepted[1:]
+        return accepted / accepted[-1], np.append(risk[0], risk)
+
+    def aurc(self) -> float:
+        coverage, risk = self.risk_coverage_curve
+        return float(np.trapezoid(risk, coverage))
+
+    def augrc(self) -> float:
+        coverage, risk = self.risk_coverage_curve
+        return float(np.trapezoid(risk * coverage, coverage))
+
+    def fpr_at_tpr(self, tpr: float) -> float:
+        _require_share("the true-positive rate", tpr)
+        false_positives, true_positives = self.roc_curve
+        return float(false_positives[true_positives.searchsorted(tpr)])
+
+    def risk_at_coverage(self, coverage: float) -> float:
+        _require_share("coverage", coverage)
+        coverages, risks = self.risk_coverage_curve
+        return float(risks[coverages.searchsorted(coverage)])
+
+    def coverage_at_risk(self, risk: float) -> float:
+        _require_share("risk", risk)
+        coverages, risks = self.risk_coverage_curve
+        return float(coverages.max(where=risks <= risk, initial=0))
+
+
+def _require_share(what: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise InputError(f"{what} must lie within 0 to 1, not {value}")
 
 
 def roc_curve(correct: ArrayLike, confidence: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The shares of errors (x) and of correct predictions (y) accepted, from (0, 0) to (1, 1)."""
-    right, wrong = Tally.of(correct, confidence).accepted()
-    require_both_outcomes(right[-1], wrong[-1])
-    return wrong / wrong[-1], right / right[-1]
+    return Tally.of(correct, confidence).roc_curve
 
 
 def risk_coverage_curve(correct: ArrayLike, confidence: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Coverage (x) and errors/accepted (y). Ties are accepted together; risk is held flat to coverage 0."""
-    right, wrong = Tally.of(correct, confidence).accepted()
-    accepted = right + wrong
-    risk = wrong[1:] / accepted[1:]
-    return accepted / accepted[-1], np.append(risk[0], risk)
+    """Coverage, the share accepted (x), and risk, the error rate among them (y), held flat to coverage 0."""
+    return Tally.of(correct, confidence).risk_coverage_curve
 
 
 def aurc(correct: ArrayLike, confidence: ArrayLike) -> float:
     """The trapezoid area under the risk–coverage curve. Lower is better."""
-    coverage, risk = risk_coverage_curve(correct, confidence)
-    return float(np.trapezoid(risk, coverage))
+    return Tally.of(correct, confidence).aurc()
 
 
 def augrc(correct: ArrayLike, confidence: ArrayLike) -> float:
     """The area under errors accepted/all predictions against coverage. Lower is better."""
-    coverage, risk = risk_coverage_curve(correct, confidence)
-    return float(np.trapezoid(risk * coverage, coverage))
+    return Tally.of(correct, confidence).augrc()
+
+
+def fpr_at_tpr(correct: ArrayLike, confidence: ArrayLike, *, tpr: float = TPR) -> float:
+    """The share of errors accepted by the highest threshold that accepts `tpr` of the correct predictions."""
+    return Tally.of(correct, confidence).fpr_at_tpr(tpr)
+
+
+def risk_at_coverage(correct: ArrayLike, confidence: ArrayLike, *, coverage: float = COVERAGE) -> float:
+    """The error rate at the highest threshold that accepts at least `coverage` of the predictions."""
+    return Tally.of(correct, confidence).risk_at_coverage(coverage)
+
+
+def coverage_at_risk(correct: ArrayLike, confidence: ArrayLike, *, risk: float = RISK) -> float:
+    """The largest share that a threshold accepts with an error rate of at most `risk`; 0 if none does."""
+    return Tally.of(correct, confidence).coverage_at_risk(risk)
+
+
+def unfamiliar_auroc(familiar: ArrayLike, confidence: ArrayLike) -> float:
+    """P(an input of a known class has more confidence than an unfamiliar one), ties counting ½."""
+    familiar, confidence = checked(familiar, confidence)
+    if familiar.all():
+        raise Undefined("no input is unfamiliar")
+    if not familiar.any():
+        raise Undefined("every input is unfamiliar")
+    return auroc2(familiar, confidence)

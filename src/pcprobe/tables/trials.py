@@ -11,6 +11,7 @@ import pandas as pd
 from pcprobe.confidence import predictions
 from pcprobe.confidence.baselines import checked_matrix
 from pcprobe.confidence.calibration import is_probability
+from pcprobe.confidence.outputs import why_not_probabilities
 from pcprobe.confidence.predictions import Predictions
 from pcprobe.errors import InputError
 from pcprobe.tables import classes
@@ -99,7 +100,7 @@ def _derive(outputs: np.ndarray, labels: np.ndarray, kind: str | None) -> tuple[
     outputs = checked_matrix(outputs, kind or "logits or probabilities")
     if kind is None:
         kind = "probabilities" if is_probability(outputs) else "logits"
-        if kind == "probabilities" and (problem := predictions.why_not_probabilities(outputs)):
+        if kind == "probabilities" and (problem := why_not_probabilities(outputs)):
             raise InputError(
                 f"the class outputs lie within 0 to 1 like probabilities, but {problem}; "
                 "include every class, or pass --kind logits"
