@@ -8,7 +8,7 @@ from scipy import stats
 
 from pcprobe.analysis.comparison import compare, expected_range, printed_range
 from pcprobe.pipeline.job import Folder
-from pcprobe.report.comparison import comparison_in_words, comparison_sheets
+from pcprobe.report.comparison import comparison_in_words, comparison_tables
 from pcprobe.studies.loading import from_config
 
 
@@ -112,7 +112,7 @@ def test_every_published_figure_finds_ours(tmp_path):
     assert "not in this study" not in set(rows["ours_text"])
     assert rows["verdict"].isna().all() and not rows["beyond_limit"].any()
     assert "none is judged" in comparison_in_words(rows)
-    assert all("Verdict" not in sheet.header for sheet in comparison_sheets(rows))
+    assert all("Verdict" not in shown.header for shown in comparison_tables(rows))
     ours = rows.set_index("label")["ours"]
     assert ours["bpc probe AUROC₂"] == pytest.approx(table(folder, "table1")["probe_auroc2"].iloc[-1])
     assert ours["Share removed"] == pytest.approx(table(folder, "table3")["share_removed"][0])
@@ -120,7 +120,7 @@ def test_every_published_figure_finds_ours(tmp_path):
 
 def test_a_judged_figure_is_shown_with_its_range_and_verdict():
     rows = judge({"a": [0.70, 0.71, 0.72]}, value="78.5%", limit=0.015).to_frame().T.infer_objects()
-    (sheet,) = comparison_sheets(rows)
+    (shown,) = comparison_tables(rows)
     expected = ["78.5%", "71.00%", "[68.52%, 73.48%]", "[68.17%, 73.83%]", "differs, beyond the limit"]
-    assert sheet.rows == [["Figure (§1)", *expected]]
+    assert shown.rows == [["Figure (§1)", *expected]]
     assert "0 replicated, 1 different" in comparison_in_words(rows)

@@ -17,7 +17,7 @@ from report.synthetic import built, job_of, table
 from pcprobe.files import read_json
 from pcprobe.pipeline.code import modules_of
 from pcprobe.pipeline.runner import node_of, work_for
-from pcprobe.report.markdown import escaped
+from pcprobe.report.writers import escape_markdown
 from pcprobe.studies.probe.report.verdicts import answer, gates, question
 
 HOSTILE = r"<script>alert(1)</script> $\frac$ | *a* [b](c) &amp; {{ 7 * 7 }}"
@@ -186,7 +186,7 @@ def test_users_text_stays_text(own):
 
 @given(st.text("ab <>[]()!*_`\\|&#;:~/$\n", max_size=20))
 def test_markdown_escapes_everything(text):
-    cell = MARKDOWN.render(f"| x {escaped(text)} |\n| --- |").split("<th>")[1].split("</th>")[0]
+    cell = MARKDOWN.render(f"| x {escape_markdown(text)} |\n| --- |").split("<th>")[1].split("</th>")[0]
     assert "<" not in cell and html.unescape(cell).split() == ["x", *text.split()]
 
 
@@ -204,8 +204,7 @@ def test_edits_reach_only_what_they_should(small):
     assert len({job.receipt for job in jobs}) == len(jobs)
     for job in jobs:
         modules = modules_of(job.node)
-        assert any(name.startswith("pcprobe.figures") for name in modules) == job.node.startswith("draw_")
-        assert ("pcprobe.report.template" in modules) == (job.node == "render_page")
+        assert ("pcprobe.report.style" in modules) == job.node.startswith("draw_")
         if job.name.startswith("reports/"):
             assert not any(name.startswith("pcprobe.network") for name in modules)
             assert not any(re.search("evaluation|checkpoint", name) for name in job.inputs.values())

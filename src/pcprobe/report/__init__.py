@@ -1,1 +1,1 @@
-"""Tables and verdicts in, text for readers out: the Markdown file and the page."""
+"""What readers see: a model of a document, its HTML and Markdown, and the style of figures."""

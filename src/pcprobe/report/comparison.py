@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.report.text import Sheet, interval, number
+from pcprobe.report.document import Paragraph, Section, Table
+from pcprobe.report.text import interval, number
 
 
 def _form(printed: str) -> str:
     """The paper's own way of writing the figure, with one more digit."""
     text = printed.split(" to ")[0].removeprefix("< ")
-    sign = "+" * text.startswith("+")
+    sign = "+" if text.startswith("+") else ""
     if "e" in text or text.startswith("0.0000"):
         return ".2e"
     places = 1 - int(Decimal(text.removesuffix("%")).as_tuple().exponent)
@@ -29,18 +30,31 @@ def _cells(row: Any, judged: bool) -> list[str]:
     ]
     if not judged:
         return cells
-    verdict = row["verdict"] + ", beyond the limit" * row["beyond_limit"]
+    verdict = f"{row['verdict']}, beyond the limit" if row["beyond_limit"] else row["verdict"]
     return [*cells, interval(row["expected_low"], row["expected_high"], form), verdict]
 
 
-def comparison_sheets(table: pd.DataFrame) -> list[Sheet]:
+def comparison_tables(table: pd.DataFrame) -> list[Table]:
     judged = bool(table["verdict"].notna().any())
-    header = ["Figure", "Paper", "Ours", "Our 95% interval", *(["Expected range", "Verdict"] * judged)]
+    header = ["Figure", "Paper", "Ours", "Our 95% interval"]
+    if judged:
+        header += ["Expected range", "Verdict"]
     groups = table.fillna({"ours_text": "", "verdict": ""}).groupby("group", sort=False)
     return [
-        Sheet(str(title), "", header, [_cells(row, judged) for row in rows.to_dict("records")])
+        Table(
+            str(title),
+            "",
+            header,
+            [_cells(row, judged) for row in rows.to_dict("records")],
+            folded=not judged,
+        )
         for title, rows in groups
     ]
+
+
+def comparison_section(table: pd.DataFrame, paper: str) -> Section:
+    words = Paragraph(f"The paper is Cacioli, “{paper}”. {comparison_in_words(table)}")
+    return Section("paper", "The paper beside ours", [words, *comparison_tables(table)])
 
 
 def comparison_in_words(table: pd.DataFrame) -> str:

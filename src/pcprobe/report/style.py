@@ -1,4 +1,4 @@
-"""The look that the study's figures share."""
+"""The look that all figures share."""
 
 import textwrap
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class _StyledFigure(Figure):
 
 
 @contextmanager
-def sheet(width: float, height: float, notice: str | None, title: str | None = None) -> Iterator[Figure]:
+def canvas(width: float, height: float, notice: str | None, title: str | None = None) -> Iterator[Figure]:
     """A figure to draw on, whatever the user's matplotlibrc says, under the notice. Sizes are in inches."""
     printable = "".join(each if each.isprintable() else " " for each in notice or "")
     lines = [line for text in (title or "", printable) for line in textwrap.wrap(text, int(width * 14))]
@@ -49,7 +49,7 @@ def sheet(width: float, height: float, notice: str | None, title: str | None = N
         yield figure
 
 
-def folded(name: str, width: int = 14) -> str:
+def wrapped(name: str, width: int = 14) -> str:
     return textwrap.fill(name, width)
 
 

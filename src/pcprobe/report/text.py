@@ -1,21 +1,10 @@
-"""Numbers as readers see them, and a table of such text."""
+"""Numbers as readers see them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 UNDEFINED = "undefined"
-
-
-class Sheet(NamedTuple):
-    """Plain text throughout: whatever writes it out does the escaping."""
-
-    title: str
-    note: str
-    header: list[str]
-    rows: list[list[str]]
-    labels: int = 1
-    """How many columns, from the left, hold words rather than numbers."""
 
 
 def number(value: Any, form: str = ".3f") -> str:
@@ -27,6 +16,11 @@ def number(value: Any, form: str = ".3f") -> str:
 
 def interval(low: Any, high: Any, form: str = ".3f") -> str:
     return "" if pd.isna(low) else f"[{number(low, form)}, {number(high, form)}]"
+
+
+def mean_and_sd(mean: Any, sd: Any, form: str) -> str:
+    spread = "" if pd.isna(sd) else f" ({number(sd, form.lstrip('+').replace('3g', '2g'))})"
+    return number(mean, form) + spread
 
 
 def p_value(p: Any) -> str:

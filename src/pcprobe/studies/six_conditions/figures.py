@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pcprobe.report.style import BLUE, GREEN, PALETTE, VERMILION, WIDTH, sheet
+from pcprobe.report.style import BLUE, GREEN, PALETTE, VERMILION, WIDTH, canvas
 from pcprobe.studies.probe.figures.conditions import strips
 
 
@@ -31,7 +31,7 @@ def _both_readouts(rows: pd.DataFrame, x: str, panels: np.ndarray) -> None:
 def epochs_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
     rows = readings[readings["as_run"] & (readings["sigma"] == 0)]
     standard, control = (rows[rows["condition"] == name] for name in ("c1", "c4"))
-    with sheet(WIDTH, 2.9, notice) as figure:
+    with canvas(WIDTH, 2.9, notice) as figure:
         panels = figure.subplots(1, 2)
         _both_readouts(standard, "epoch", panels)
         for ax, measure in zip(panels, ("softmax_auroc2", "softmax_accuracy"), strict=True):
@@ -44,7 +44,7 @@ def epochs_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
 def noise_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
     rows = readings[(readings["condition"] == "c5") & readings["final"] & readings["as_run"]]
     levels, places = np.unique(rows["sigma"], return_inverse=True)
-    with sheet(WIDTH, 2.9, notice) as figure:
+    with canvas(WIDTH, 2.9, notice) as figure:
         panels = figure.subplots(1, 2)
         _both_readouts(rows.assign(place=places), "place", panels)
         for ax in panels:
@@ -58,11 +58,11 @@ def gaps_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
     """The final networks, at the levels of noise that C5 and C6 share."""
     shared = readings["sigma"].isin(readings["sigma"][readings["condition"] == "c6"])
     rows = readings[readings["final"] & shared & readings["probe_accuracy"].notna()]
-    names = rows["experiment"] + rows["sigma"].map(lambda sigma: f", σ = {sigma:g}" * bool(sigma))
+    names = rows["experiment"] + rows["sigma"].map(lambda sigma: f", σ = {sigma:g}" if sigma else "")
     names += np.where(rows["as_run"], "", " without cross-entropy")
     family = dict(zip(rows["experiment"].unique(), cycle(PALETTE), strict=False))
     colours = dict(zip(names, rows["experiment"].map(family), strict=True))
-    with sheet(WIDTH, 3.1, notice) as figure:
+    with canvas(WIDTH, 3.1, notice) as figure:
         ax = figure.subplots()
         ax.axhline(0, color="0.3", linewidth=0.7, linestyle="--")
         strips(

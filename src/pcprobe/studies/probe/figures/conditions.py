@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pcprobe.report.style import PALETTE, SOFTMAX_TITLES, WIDTH, folded, sheet
+from pcprobe.report.style import PALETTE, SOFTMAX_TITLES, WIDTH, canvas, wrapped
 from pcprobe.report.text import number
 
 
@@ -33,7 +33,7 @@ def strips(
         ax.scatter(x[:, n], values[:, n], s=16, color=colour, edgecolors="white", linewidths=0.4, zorder=2)
         ax.plot([n - 0.27, n + 0.27], [mean, mean], color="black", linewidth=1.3, zorder=3)
         shown = number(mean, "+.3f" if paired else ".2f")
-        labels.append(f"{folded(name)}\n" + (f"{undefined} undefined" if undefined else f"mean {shown}"))
+        labels.append(f"{wrapped(name)}\n" + (f"{undefined} undefined" if undefined else f"mean {shown}"))
     ax.set_xticks(range(len(conditions)), labels)
     ax.set_xlim(-0.5, len(conditions) - 0.5)
 
@@ -45,7 +45,7 @@ def _width(conditions: Sequence[str]) -> float:
 def gap_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | None) -> Figure:
     """Δ under both definitions of softmax confidence. Lines join the runs of a seed."""
     rows, columns = (1, 2) if len(conditions) <= 4 else (2, 1)
-    with sheet(_width(conditions) * columns, 3.1 * rows, notice) as figure:
+    with canvas(_width(conditions) * columns, 3.1 * rows, notice) as figure:
         panels = figure.subplots(rows, columns, sharey=True)
         for ax, (suffix, title) in zip(panels, SOFTMAX_TITLES.items(), strict=True):
             ax.axhline(0, color="0.3", linewidth=0.7, linestyle="--")
@@ -57,7 +57,7 @@ def gap_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | N
 
 
 def logit_norm_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: str | None) -> Figure:
-    with sheet(_width(conditions), 2.9, notice) as figure:
+    with canvas(_width(conditions), 2.9, notice) as figure:
         ax = figure.subplots()
         strips(ax, summary, conditions, "logit_norm", paired=False)
         ax.set(ylabel="Mean L2 norm of the logits", ylim=(0, 1.08 * summary["logit_norm"].max() or 1))

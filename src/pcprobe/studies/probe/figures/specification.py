@@ -1,5 +1,6 @@
 """The specification curve: each claim's estimates in order, above the choices that gave them."""
 
+import math
 import textwrap
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pcprobe.analysis.robustness_variants import LEVELS, SHARE
-from pcprobe.report.style import BLUE, PURPLE, VERMILION, sheet
+from pcprobe.report.style import BLUE, PURPLE, VERMILION, canvas
 from pcprobe.report.text import number, statement
 
 READINGS = {
@@ -49,12 +50,14 @@ def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
     """A line per level, with a mark under each estimate that has it."""
     ticks, y = {}, 0.0
     for choice, levels in LEVELS.items():
-        for level in filter(set(rows[choice].dropna()).__contains__, levels):
+        used = [level for level in levels if rows[choice].isin([level]).any()]
+        for level in used:
             x = np.flatnonzero(rows[choice].isin([level]))
             ax.scatter(x, np.full(len(x), y), s=7, c=[colours[n] for n in x], marker="s", linewidths=0)
             ticks[y] = levels[level]
             y += 1
-        y += 0.5 * (y - 1 in ticks)
+        if used:
+            y += 0.5
     ax.set_yticks(list(ticks), list(ticks.values()), fontsize=7)
     ax.set_ylim(y - 0.5, -1)
     ax.tick_params(length=0)
@@ -65,9 +68,9 @@ def specification_figure(table: pd.DataFrame, notice: str | None) -> Figure:
     # The claims with most variants come first, so that like panels are side by side.
     claims = sorted((rows for _, rows in table.groupby("claim", sort=False)), key=len, reverse=True)
     columns = min(len(claims), 2)
-    bands = -(-len(claims) // columns)
+    bands = math.ceil(len(claims) / columns)
     title = "Post hoc: every variant of each claim, with 95% intervals that resample seeds and images"
-    with sheet(COLUMN_WIDTH * columns, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
+    with canvas(COLUMN_WIDTH * columns, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
         grid = figure.add_gridspec(2 * bands, columns, height_ratios=[1, 1.15] * bands)
         for n, claim in enumerate(claims):
             rows = claim.sort_values("estimate", kind="stable")

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from pcprobe.report.style import BLUE, GREEN, ORANGE, SKY, SOFTMAX_TITLES, WIDTH, sheet
+from pcprobe.report.style import BLUE, GREEN, ORANGE, SKY, SOFTMAX_TITLES, WIDTH, canvas
 from pcprobe.report.text import number
 
 
@@ -30,7 +30,7 @@ def temperature_figure(
     split: pd.DataFrame, sweep: pd.DataFrame, condition: str, notice: str | None
 ) -> Figure:
     """From tables 3 and 4, with a panel per definition of softmax confidence."""
-    with sheet(
+    with canvas(
         WIDTH, 3.3, notice, f"Post hoc: the logits of {condition}, divided by a temperature"
     ) as figure:
         panels = figure.subplots(1, 2, sharey=True)

@@ -4,8 +4,9 @@ from typing import Any
 
 from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
-from pcprobe.report.markdown import markdown
+from pcprobe.report.writers import as_markdown
+from pcprobe.studies.probe.report.document import tables_document
 
 
 def build(work: Work) -> dict[str, Any]:
-    return {"text": markdown(input_tables(work), work.settings)}
+    return {"text": as_markdown(tables_document(work.settings, input_tables(work)))}

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from pcprobe.analysis.robustness_variants import LEVELS, SHARE, Variant
-from pcprobe.report.text import UNDEFINED, Sheet, capital, interval, number, p_value, statement
+from pcprobe.report.document import Table
+from pcprobe.report.text import UNDEFINED, capital, interval, number, p_value, statement
 
 READINGS = ("supports", "inconclusive", "opposes")
 FEW_SEEDS = 10
@@ -26,7 +27,7 @@ def _claims(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     return ((capital(str(claim)), rows) for claim, rows in table.groupby("claim", sort=False))
 
 
-def overview(table: pd.DataFrame) -> Sheet:
+def overview(table: pd.DataFrame) -> Table:
     lines = []
     for _, rows in _claims(table):
         own, values = rows[rows["as_registered"]].iloc[0], rows["estimate"]
@@ -38,13 +39,12 @@ def overview(table: pd.DataFrame) -> Sheet:
         cells = [statement(own), estimate(own), span, str(len(rows)), holds]
         lines.append([*cells, *map(str, counts), str(len(rows) - sum(counts))])
     header = ["Claim", "The plan's choices", "Range of estimates", "Variants", "Rule holds"]
-    return Sheet(
+    return Table(
         "All variants (post hoc)",
         "Brackets are 95% intervals that resample both seeds and images. “Rule holds” counts the variants "
         "that pass the plan's own test or threshold, which treats the images as fixed. The last four columns "
         "say where the interval lies. Variants share their data, so they are not independent evidence."
-        + " With so few seeds, the intervals are too narrow."
-        * bool(table["seeds"].min() < FEW_SEEDS),
+        + (" With so few seeds, the intervals are too narrow." if table["seeds"].min() < FEW_SEEDS else ""),
         [*header, "Interval supports", "Inconclusive", "Opposes", "No interval"],
         lines,
     )
@@ -60,12 +60,12 @@ def _name(row: Any) -> str:
     return capital(", ".join(changes(row))) or "None"
 
 
-def one_at_a_time(table: pd.DataFrame) -> list[Sheet]:
-    """Claims that the same choices affect share a sheet."""
+def one_at_a_time(table: pd.DataFrame) -> list[Table]:
+    """Claims that the same choices affect share a table."""
     alike: dict[tuple[str, ...], dict[str, list[str]]] = {}
     for claim, rows in _claims(table):
         cells = {
-            _name(row): estimate(row) + " *" * (row["outcome"] == "holds")
+            _name(row): f"{estimate(row)} *" if row["outcome"] == "holds" else estimate(row)
             for row in rows.fillna({"outcome": ""}).to_dict("records")
             if len(changes(row)) <= 1
         }
@@ -73,7 +73,7 @@ def one_at_a_time(table: pd.DataFrame) -> list[Sheet]:
         names = tuple(name for name in order if name in cells)
         alike.setdefault(names, {})[claim] = [cells[name] for name in names]
     return [
-        Sheet(
+        Table(
             f"One change at a time (post hoc): {', '.join(columns)}",
             "Every other choice is the plan's. A star marks a variant that passes the plan's own rule.",
             ["Change", *columns],
@@ -83,8 +83,8 @@ def one_at_a_time(table: pd.DataFrame) -> list[Sheet]:
     ]
 
 
-def every_variant(table: pd.DataFrame) -> list[Sheet]:
-    sheets = []
+def every_variant(table: pd.DataFrame) -> list[Table]:
+    tables = []
     for claim, rows in _claims(table):
         lines = [
             [
@@ -96,8 +96,10 @@ def every_variant(table: pd.DataFrame) -> list[Sheet]:
             for row in rows.fillna({"outcome": "", "reason": ""}).to_dict("records")
         ]
         header = ["Changes from the plan", "Outcome", "Estimate [95% interval]", "p"]
-        sheets.append(Sheet(f"{claim}: all {len(rows)} variants (post hoc)", "", header, lines, 2))
-    return sheets
+        tables.append(
+            Table(f"{claim}: all {len(rows)} variants (post hoc)", "", header, lines, 2, folded=True)
+        )
+    return tables
 
 
 def in_words(table: pd.DataFrame | None, claim: str) -> str | None:

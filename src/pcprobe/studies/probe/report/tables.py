@@ -1,11 +1,11 @@
 """The paper's tables, for readers."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
-from pcprobe.report.text import Sheet, number
+from pcprobe.report.document import Table
+from pcprobe.report.text import mean_and_sd, number
 
 FORMS = {
     "softmax_accuracy": ("Softmax accuracy", ".1%"),
@@ -54,26 +54,22 @@ MEASURES_IN_WORDS = (
 )
 
 
-def mean_and_sd(mean: Any, sd: Any, form: str) -> str:
-    spread = "" if pd.isna(sd) else f" ({number(sd, form.lstrip('+').replace('3g', '2g'))})"
-    return number(mean, form) + spread
-
-
-def _means(table: pd.DataFrame, title: str, first: str, note: str) -> Sheet:
+def _means(table: pd.DataFrame, title: str, first: str, note: str) -> Table:
     columns, rows = [str(name) for name in table if name in FORMS], []
     for row in table.to_dict("records"):
         key = row[table.columns[0]]
-        cells = [(key if isinstance(key, str) else f"{key:g}") + " (selected)" * row.get("selected", False)]
+        label = key if isinstance(key, str) else f"{key:g}"
+        cells = [f"{label} (selected)" if row.get("selected") else label]
         for name in columns:
             cells.append(mean_and_sd(row[name], row.get(f"{name}_sd"), FORMS[name][1]))
         rows.append(cells)
     seeds = table["seeds"].iloc[0]
     note = f"{f'Mean (SD) over {seeds} seeds' if seeds > 1 else 'One seed'}. {note}".strip()
-    return Sheet(title, note, [first, *(FORMS[name][0] for name in columns)], rows)
+    return Table(title, note, [first, *(FORMS[name][0] for name in columns)], rows)
 
 
-def _split(table: pd.DataFrame) -> Sheet:
-    return Sheet(
+def _split(table: pd.DataFrame) -> Table:
+    return Table(
         "Table 3. Rescaling the logits (post hoc)",
         f"Means over {table['seeds'].iloc[0]} seeds. The share is 1 − rescaled Δ / Δ.",
         ["Measure", *(f"Softmax {definition}" for definition in table["definition"])],
@@ -81,7 +77,7 @@ def _split(table: pd.DataFrame) -> Sheet:
     )
 
 
-def _movement(table: pd.DataFrame) -> Sheet:
+def _movement(table: pd.DataFrame) -> Table:
     layers = range(1, len(table.filter(regex=r"^movement_label_\d+$").columns) + 1)
     rows = [
         [row["condition"], words, *(number(row[f"movement_{clamp}_{n}"], ".2e") for n in layers)]
@@ -89,11 +85,11 @@ def _movement(table: pd.DataFrame) -> Sheet:
         for clamp, words in (("label", "true class"), ("prediction", "softmax's prediction"))
     ]
     note = "The mean of |z* − h| over units, images and seeds. A run's movement is its largest layer's."
-    return Sheet("Latent movement", note, ["Condition", "Clamp", *(f"Layer {n}" for n in layers)], rows, 2)
+    return Table("Latent movement", note, ["Condition", "Clamp", *(f"Layer {n}" for n in layers)], rows, 2)
 
 
-def study_sheets(tables: Mapping[str, pd.DataFrame]) -> dict[str, Sheet]:
-    """A sheet for each of these tables that the study has, in the order for reading."""
+def study_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Table]:
+    """Those that the study has, in the order for reading."""
     found = {name: _means(tables[name], *words) for name, words in MEANS.items() if name in tables}
     found |= {
         name: make(tables[name])

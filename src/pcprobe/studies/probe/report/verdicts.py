@@ -1,12 +1,12 @@
 """Each hypothesis report in plain words. Every sentence comes from the report's numbers."""
 
-import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from pcprobe.analysis.robustness_variants import SHARE, claim_name
+from pcprobe.report.document import Card
 from pcprobe.report.text import capital, interval, number, p_value, quantity
 from pcprobe.studies.probe.report.robustness import changes, estimate, in_words
 
@@ -22,31 +22,16 @@ MEASURES = {
 TESTS = {"t": "one-sided t-test", "wilcoxon": "one-sided Wilcoxon test"}
 
 
-class Card(NamedTuple):
-    name: str
-    role: str
-    verdict: str
-    question: str
-    answer: list[str]
-    gates: list[tuple[bool | None, str]]
-    robustness: str | None
-
-
-def _terms(result: Report) -> list[tuple[str, str]]:
-    """(measure, condition), and the same for the reference if there is one."""
-    return re.findall(r"(\w+)\(([^)]+)\)", result["quantity"])
-
-
 def question(result: Report) -> str:
-    (measure, condition), *others = _terms(result)
+    measure, condition, reference = result["measure"], result["condition"], result["reference"]
     greater, words = result["direction"] == "greater", MEASURES[measure]
-    if others and " / " in result["quantity"]:
+    if result["ratio"]:
         if "threshold" not in result:
-            return f"Does the ratio of {words} in {condition} to that in {others[0][1]} pass its threshold?"
+            return f"Does the ratio of {words} in {condition} to that in {reference} pass its threshold?"
         times = f"{'more' if greater else 'less'} than {result['threshold']:g} times"
-        return f"Is {words} in {condition} {times} that in {others[0][1]}, in every seed?"
-    if others:
-        return f"Is {words} {'higher' if greater else 'lower'} in {condition} than in {others[0][1]}?"
+        return f"Is {words} in {condition} {times} that in {reference}, in every seed?"
+    if reference:
+        return f"Is {words} {'higher' if greater else 'lower'} in {condition} than in {reference}?"
     if measure == "delta":
         better = "better" if greater else "worse"
         return f"In {condition}, is the probe {better} than softmax at knowing when it is right?"
@@ -115,7 +100,7 @@ def _baseline(gate: Report, ours: str, theirs: str) -> Iterator[tuple[bool | Non
 def gates(report: Report) -> Iterator[tuple[bool | None, str]]:
     for name, gate in report.get("gates", {}).items():
         if name == "baseline":
-            yield from _baseline(gate, *(condition for _, condition in _terms(report)))
+            yield from _baseline(gate, report["condition"], report["reference"])
         else:
             said = f"{name.upper()} is {gate['verdict'].replace('_', ' ')}. {gate['consequence'] or ''}"
             yield gate["passed"], said.strip()
@@ -129,17 +114,9 @@ def cards(reports: Mapping[str, Report], significance: float, robustness: pd.Dat
         if "supplementary" in report:
             parts.append((claim_name(name, True), "supplementary", report["supplementary"]))
         for claim, role, result in parts:
-            said, checks = list(answer(result, significance)), list(gates(result))
+            said, note = list(answer(result, significance)), in_words(robustness, claim)
             found.append(
-                Card(
-                    claim,
-                    role,
-                    result["verdict"],
-                    question(result),
-                    said,
-                    checks,
-                    in_words(robustness, claim),
-                )
+                Card(claim, role, result["verdict"], question(result), said, list(gates(result)), note)
             )
     return found
 
@@ -161,4 +138,4 @@ def share_card(robustness: pd.DataFrame | None) -> list[Card]:
     note = (
         f"The share is {quantity(shares[0]['quantity'])}. Brackets are 95% intervals over seeds and images."
     )
-    return [Card(capital(SHARE), "ablation", "post_hoc", asked, said, [], note)]
+    return [Card(capital(SHARE), "ablation", "post_hoc", asked, said, note=note)]

@@ -5,8 +5,10 @@ from typing import Any
 from pcprobe.files import read_json
 from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
-from pcprobe.studies.rgp.report.page import page
+from pcprobe.report.writers import as_markdown
+from pcprobe.studies.rgp.report.page import document
 
 
 def build(work: Work) -> dict[str, Any]:
-    return {"report": page(input_tables(work), read_json(work.inputs["verdicts"]), work.settings)}
+    report = document(work.settings, read_json(work.inputs["verdicts"]), input_tables(work))
+    return {"report": as_markdown(report, figure_folder="figures")}

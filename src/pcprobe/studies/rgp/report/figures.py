@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from pcprobe.analysis.statistics import describe
+from pcprobe.report.style import WIDTH, canvas
 from pcprobe.rgp.model import LOG_TERMS_PRIOR, TERMS
 
 Tables = Mapping[str, pd.DataFrame]
@@ -19,9 +20,9 @@ GUIDE: dict[str, Any] = {"color": "0.5", "linestyle": ":", "linewidth": 1}
 DODGE = 2.5  # points between series, so that none hides another
 
 
-def _grid(rows: int, columns: int, **options: Any) -> tuple[Figure, np.ndarray]:
-    figure = Figure(figsize=(3.3 * columns, 2.6 * rows + 0.3), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+def _grid(figure: Figure, rows: int, columns: int, **options: Any) -> np.ndarray:
+    figure.set_size_inches(3.3 * columns, 2.6 * rows + 0.3)
+    return figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def _points(ax: Axes, table: pd.DataFrame, x: str, y: str, shift: float = 0, **style: Any) -> None:
@@ -50,20 +51,16 @@ def _series(
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _legend(ax: Axes) -> None:
-    ax.legend(fontsize="small", frameon=False)
-
-
 def _shared_legend(figure: Figure, ax: Axes) -> None:
     """For a key that holds in every panel."""
     handles, labels = ax.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
 
 
-def _depth(tables: Tables) -> Figure:
+def _depth(figure: Figure, tables: Tables) -> None:
     table = tables["depth"]
     measures = {"log_score": "Log score", "rmse": "RMSE", "coverage": "95% coverage", "rhat": "Worst R̂"}
-    figure, axes = _grid(len(measures), table.problem.nunique(), sharex=True)
+    axes = _grid(figure, len(measures), table.problem.nunique(), sharex=True)
     for column, (problem, t) in zip(axes.T, table.groupby("problem", sort=False), strict=True):
         for ax, measure in zip(column, measures, strict=True):
             _series(ax, t, "depth", measure, "prior", "{} prior")
@@ -74,11 +71,10 @@ def _depth(tables: Tables) -> Figure:
     for ax, label in zip(axes[:, 0], measures.values(), strict=True):
         ax.set_ylabel(label)
     _shared_legend(figure, axes[0, 0])
-    return figure
 
 
-def _terms(tables: Tables) -> Figure:
-    figure, ((by_problem, by_depth, planted),) = _grid(1, 3)
+def _terms(figure: Figure, tables: Tables) -> None:
+    ((by_problem, by_depth, planted),) = _grid(figure, 1, 3)
     columns = [f"p_terms_{count}" for count in TERMS]
     for ax, name, by, label in (
         (by_problem, "depth", "problem", "{}"),
@@ -92,14 +88,13 @@ def _terms(tables: Tables) -> Figure:
     by_depth.plot([1, 4, 5], [8, 10, 2], "kx")
     by_depth.set(xlabel="Depth T", ylabel="Posterior mean of L", title="× the paper's values")
     for ax in (by_problem, planted):
-        _legend(ax)
-    return figure
+        ax.legend()
 
 
-def _peers(tables: Tables) -> Figure:
+def _peers(figure: Figure, tables: Tables) -> None:
     table = tables["peers"]
     measures = {"log_score": "Log score", "coverage": "95% coverage", "auroc2": "AUROC₂"}
-    figure, axes = _grid(len(measures), table.problem.nunique(), sharex="col")
+    axes = _grid(figure, len(measures), table.problem.nunique(), sharex="col")
     for column, (problem, t) in zip(axes.T, table.groupby("problem", sort=False), strict=True):
         for ax, measure in zip(column, measures, strict=True):
             _points(ax, t, "method", measure, linestyle="none", markersize=6)
@@ -110,10 +105,9 @@ def _peers(tables: Tables) -> Figure:
         column[2].tick_params("x", rotation=30, rotation_mode="xtick")
     for ax, label in zip(axes[:, 0], measures.values(), strict=True):
         ax.set_ylabel(label)
-    return figure
 
 
-def _collapse(tables: Tables) -> Figure:
+def _collapse(figure: Figure, tables: Tables) -> None:
     table = tables["collapse"]
     table = table.assign(model=np.where(table.control, "deep GP", table.r1.map("RGP, r₁ = {:g}".format)))
     cells = table.groupby(["width", "mean"], sort=False)
@@ -122,7 +116,7 @@ def _collapse(tables: Tables) -> Figure:
         "exploded": "Share exploded",
         "effective_rank": "Effective rank",
     }
-    figure, axes = _grid(len(measures), len(cells), sharex=True, sharey="row")
+    axes = _grid(figure, len(measures), len(cells), sharex=True, sharey="row")
     for column, ((width, mean), t) in zip(axes.T, cells, strict=True):
         for ax, measure in zip(column, measures, strict=True):
             _series(ax, t, "layer", measure, "model")
@@ -130,12 +124,11 @@ def _collapse(tables: Tables) -> Figure:
         column[-1].set_xlabel("Layer")
     for ax, label in zip(axes[:, 0], measures.values(), strict=True):
         ax.set_ylabel(label)
-    _legend(axes[0, 0])
-    return figure
+    axes[0, 0].legend()
 
 
-def _asymptotics(tables: Tables) -> Figure:
-    figure, ((rate, energy), (mass, distance)) = _grid(2, 2)
+def _asymptotics(figure: Figure, tables: Tables) -> None:
+    ((rate, energy), (mass, distance)) = _grid(figure, 2, 2)
     rates, concentration = tables["rates"], tables["concentration"]
     _series(rate, rates, "n", "error", "outputs", "Q = {}")
     _points(rate, rates.query("outputs == 3"), "n", "printed_error", label="Q = 3, as printed")
@@ -152,25 +145,23 @@ def _asymptotics(tables: Tables) -> Figure:
         sizes = (rates if ax in (rate, energy) else concentration).n.unique()
         ax.set_xticks(sizes, sizes.astype(str))
         ax.set_xticks([], minor=True)
-        _legend(ax)
-    return figure
+        ax.legend()
 
 
-def _responses(tables: Tables) -> Figure:
-    figure, axes = _grid(2, 2)
+def _responses(figure: Figure, tables: Tables) -> None:
+    axes = _grid(figure, 2, 2)
     repeated = tables["surprise"].condition == "repetition"
     for (left, right), measure in zip(axes, ("surprise", "belief_change"), strict=True):
         _series(left, tables["surprise"][repeated], "presentation", measure, "model")
         _series(right, tables["surprise"][~repeated], "condition", measure, "model", linestyle="none")
         left.set(xlabel="Presentation", ylabel=f"{measure.replace('_', ' ').capitalize()} (nats)")
         right.margins(x=0.2)
-    _legend(axes[0, 0])
-    return figure
+    axes[0, 0].legend()
 
 
-def _spectrum(tables: Tables) -> Figure:
+def _spectrum(figure: Figure, tables: Tables) -> None:
     sources = tables["spectrum"].groupby("source", sort=False)
-    figure, (axes,) = _grid(1, len(sources))
+    (axes,) = _grid(figure, 1, len(sources))
     for ax, (source, t) in zip(axes, sources, strict=True):
         _series(ax, t, "rank", "log10_eigenvalue", "layer", "layer {}", dodge=0)
         ax.plot(t["rank"].unique(), -np.log10(t["rank"].unique()), label="1/n", **GUIDE)
@@ -179,12 +170,12 @@ def _spectrum(tables: Tables) -> Figure:
         ax.set_xticks(ticks, map(str, ticks))
     axes[0].set_ylabel("log₁₀ of eigenvalue over first")
     _shared_legend(figure, axes[0])
-    return figure
 
 
 def figures(tables: Tables, notice: str | None) -> dict[str, Figure]:
-    drawers = (_depth, _terms, _peers, _collapse, _asymptotics, _responses, _spectrum)
-    drawn = {draw.__name__.removeprefix("_"): draw(tables) for draw in drawers}
-    for figure in drawn.values() if notice else ():
-        figure.suptitle(str(notice), fontsize="small", parse_math=False, wrap=True)
+    drawn = {}
+    for draw in (_depth, _terms, _peers, _collapse, _asymptotics, _responses, _spectrum):
+        with canvas(WIDTH, WIDTH, notice) as figure:
+            draw(figure, tables)
+        drawn[draw.__name__.removeprefix("_")] = figure
     return drawn

@@ -1,12 +1,13 @@
-"""The study's report, in Markdown. Every number comes from the tables or the verdicts."""
+"""The study's report. Every number comes from the tables or the verdicts."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from pcprobe.analysis.claims import Record
+from pcprobe.report.claims import claim_card
+from pcprobe.report.document import Block, Bullets, Document, Figure, Paragraph, Section, Table
 
 #: For each topic: its heading, and how it was measured.
 TOPICS = {
@@ -56,114 +57,71 @@ TOPICS = {
 }
 
 
-def _text(value: object) -> str:
-    """One line in which Markdown and HTML mean nothing."""
-    return re.sub(r"([\\`*_\[\]<>|&#~$!])", r"\\\1", " ".join(str(value).split()))
+def _peers(peers: pd.DataFrame) -> Table:
+    rows = []
+    for (problem, method), fits in peers.groupby(["problem", "method"], sort=False):
+        score = f"{fits['log_score'].mean():.3f} ± {fits['log_score'].sem():.3f}"
+        means = [f"{fits[name].mean():.3f}" for name in ("rmse", "coverage", "auroc2")]
+        rows.append([str(problem), str(method), score, *means])
+    header = ["Problem", "Method", "Log score ± SE", "RMSE", "95% coverage", "AUROC₂"]
+    return Table("Scores", "", header, rows, labels=2)
 
 
-def _table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    lines = [[_text(cell) for cell in row] for row in (header, *rows)]
-    lines.insert(1, ["---"] * len(lines[0]))
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _checks(claims: list[Record]) -> Iterator[tuple[str, ...]]:
-    for claim in claims:
-        for position, check in enumerate(claim["checks"]):
-            bounds = ((">", check["above"]), ("<", check["below"]))
-            yield (
-                "" if position else claim["claim"],
-                check["what"],
-                " and ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None),
-                "{:.3g} [{:.3g}, {:.3g}]".format(check["mean"], *check["ci95"]) if check["ci95"] else "",
-                check["verdict"],
-            )
-
-
-def _peers(peers: pd.DataFrame, aims: list[Record]) -> Iterator[str]:
-    cells = peers.groupby(["problem", "method"], sort=False)[["log_score", "rmse", "coverage", "auroc2"]]
-    yield _table(
-        ("Problem", "Method", "Log score ± SE", "RMSE", "95% coverage", "AUROC₂"),
-        (
-            (
-                *key,
-                f"{t.log_score.mean():.3f} ± {t.log_score.sem():.3f}",
-                *t.mean().iloc[1:].map("{:.3f}".format),
-            )
-            for key, t in cells
-        ),
-    )
-    yield (
+def _aims(aims: list[Record]) -> Table:
+    word, rows = {True: "met", False: "missed", None: "no aim"}, []
+    for aim in aims:
+        lead = f"{aim['lead']:+.3f} ± {aim['standard_error']:.3f}"
+        rows.append(
+            [aim["problem"], aim["best_peer"], lead, word[aim["score_met"]], word[aim["coverage_met"]]]
+        )
+    note = (
         "The aims were the best log score on single-index problems, to be within one paired standard error "
         "of the best on diabetes, and coverage within the study's bounds."
     )
-    word = {True: "met", False: "missed", None: "no aim"}
-    yield _table(
-        ("Problem", "Best peer", "RGP's lead ± SE", "Score", "Coverage"),
-        (
-            (
-                aim["problem"],
-                aim["best_peer"],
-                f"{aim['lead']:+.3f} ± {aim['standard_error']:.3f}",
-                word[aim["score_met"]],
-                word[aim["coverage_met"]],
-            )
-            for aim in aims
-        ),
+    return Table(
+        "Aims", note, ["Problem", "Best peer", "RGP's lead ± SE", "Score", "Coverage"], rows, labels=2
     )
 
 
-def _convergence(tables: Mapping[str, pd.DataFrame]) -> str:
-    fits = {f"depth, {prior} prior": t for prior, t in tables["depth"].groupby("prior")}
-    fits |= {name: t[t.ess.notna()] for name, t in tables.items() if "rhat" in t and name != "depth"}
-    return _table(
-        ("Experiment", "Fits", "With R̂ ≤ 1.05", "Median R̂", "Median ESS", "Median R̂ of σ²", "Median R̂ of L"),
-        (
-            (
-                name,
-                len(t),
-                (t.rhat <= 1.05).sum(),
-                f"{t.rhat.median():.2f}",
-                f"{t.ess.median():.0f}",
-                f"{t.rhat_noise.median():.2f}",
-                f"{t.rhat_terms.median():.2f}",
-            )
-            for name, t in fits.items()
-        ),
-    )
-
-
-def page(tables: Mapping[str, pd.DataFrame], verdicts: Record, settings: Mapping[str, Any]) -> str:
-    claims = verdicts["claims"]
-    parts = [f"# {_text(settings['title'])}"]
-    if settings["notice"]:
-        parts.append(f"**{_text(settings['notice'])}**")
-    parts += [f"Deviation from the plan: {_text(deviation)}." for deviation in verdicts["deviations"]]
-    parts += [
-        f"Each check has a 95% t interval over {settings['replicates']} replicates, with no correction for "
-        "their number. A claim is supported if all its intervals lie in the claimed range, refuted if one "
-        "lies wholly outside it, and otherwise inconclusive. The ranges are this project's reading of the "
-        "paper's words. On diabetes the replicates are folds, which share training rows. In "
-        "figures, points are means over replicates and bars are the same intervals.",
-        "The sine, bump and softplus are links of one random projection of standard normal inputs, and the "
-        "bowl is x₁² + x₂². All four have Gaussian noise.",
-        _table(("Claim", "Source", "Verdict"), ((c["claim"], c["source"], c["verdict"]) for c in claims)),
-        "## Convergence",
+def _convergence(tables: Mapping[str, pd.DataFrame]) -> Table:
+    experiments = {f"depth, {prior} prior": fits for prior, fits in tables["depth"].groupby("prior")}
+    for name, fits in tables.items():
+        if "rhat" in fits and name != "depth":
+            experiments[name] = fits[fits["ess"].notna()]
+    forms, rows = {"rhat": ".2f", "ess": ".0f", "rhat_noise": ".2f", "rhat_terms": ".2f"}, []
+    for name, fits in experiments.items():
+        medians = [format(fits[column].median(), form) for column, form in forms.items()]
+        rows.append([name, str(len(fits)), str((fits["rhat"] <= 1.05).sum()), *medians])
+    note = (
         "R̂ and ESS are those of the worst prediction at up to 32 training rows. Where R̂ is high, a verdict "
         "is about what these chains reach, and may not hold for the exact posterior. Short chains can also "
         "agree by all missing a mode, as deep ones do on diabetes. The chains behind the "
-        "responses and the spectrum are not diagnosed.",
-        _convergence(tables),
-    ]
+        "responses and the spectrum are not diagnosed."
+    )
+    header = ["Experiment", "Fits", "With R̂ ≤ 1.05", "Median R̂", "Median ESS", "Median R̂ of σ²"]
+    return Table("Convergence", note, [*header, "Median R̂ of L"], rows)
+
+
+def document(about: Mapping[str, Any], verdicts: Record, tables: Mapping[str, pd.DataFrame]) -> Document:
+    claims = verdicts["claims"]
+    rule = (
+        f"Each check has a 95% t interval over {about['replicates']} replicates, with no correction for "
+        "their number. A claim is supported if all its intervals lie in the claimed range, refuted if one "
+        "lies wholly outside it, and otherwise inconclusive. The ranges are this project's reading of the "
+        "paper's words. On diabetes the replicates are folds, which share training rows. In "
+        "figures, points are means over replicates and bars are the same intervals. "
+        "The sine, bump and softplus are links of one random projection of standard normal inputs, and the "
+        "bowl is x₁² + x₂². All four have Gaussian noise."
+    )
+    rows = [[claim["claim"], claim["source"], claim["verdict"]] for claim in claims]
+    blocks: list[Block] = [Table("Claims", rule, ["Claim", "Source", "Verdict"], rows, labels=3)]
+    blocks += [_convergence(tables), Bullets("Deviations from the plan", verdicts["deviations"])]
+    sections = [Section("verdicts", "Verdicts", blocks)]
     for topic, (heading, method) in TOPICS.items():
-        checks = _checks([claim for claim in claims if claim["topic"] == topic])
-        parts += [
-            f"## {heading}",
-            method,
-            _table(("Claim", "Check", "Claimed", "Measured", "Verdict"), checks),
-        ]
+        blocks = [Paragraph(method), *(claim_card(claim) for claim in claims if claim["topic"] == topic)]
         if topic == "peers":
-            parts += _peers(tables["peers"], verdicts["aims"])
+            blocks += [_peers(tables["peers"]), _aims(verdicts["aims"])]
         if topic != "selection":
-            parts.append(f"![{heading}](figures/{topic}.png)")
-    return "\n\n".join(parts) + "\n"
+            blocks.append(Figure(topic, heading))
+        sections.append(Section(topic, heading, blocks))
+    return Document(about["title"], about["study"], about["notice"], sections, verdicts["deviations"])

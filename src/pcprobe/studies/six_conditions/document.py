@@ -5,11 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.analysis.claims import Record
-from pcprobe.report.text import Sheet, interval, number
-from pcprobe.studies.probe.report.tables import FORMS, MEASURES_IN_WORDS, mean_and_sd
-from pcprobe.studies.probe.report.verdicts import Card
+from pcprobe.report.claims import claim_card
+from pcprobe.report.comparison import comparison_section
+from pcprobe.report.document import Block, Document, Figure, Paragraph, Section, Table
+from pcprobe.report.record import record_section
+from pcprobe.report.text import mean_and_sd
+from pcprobe.studies.probe.report.tables import FORMS, MEASURES_IN_WORDS
 
+PAPER = "K-Way Energy Probes for Metacognition Reduce to Softmax in Discriminative Predictive Coding Networks"
 COLUMNS = FORMS | {
     "movement": ("Largest layer's movement", ".2e"),
     "energy_loss": ("Generative loss", ".3f"),
@@ -58,7 +61,7 @@ def definitions(images: int) -> str:
     )
 
 
-def _sheet(title: str, note: str, rows: pd.DataFrame, by: Mapping[str, str], *measures: str) -> Sheet:
+def _table(title: str, note: str, rows: pd.DataFrame, by: Mapping[str, str], *measures: str) -> Table:
     """A row for each value of the columns in `by`, which maps them to their headings."""
     cells = [
         [
@@ -70,14 +73,14 @@ def _sheet(title: str, note: str, rows: pd.DataFrame, by: Mapping[str, str], *me
         ]
         for keys, group in rows.groupby(list(by), sort=False)
     ]
-    return Sheet(title, note, [*by.values(), *(COLUMNS[m][0] for m in measures)], cells, len(by))
+    return Table(title, note, [*by.values(), *(COLUMNS[m][0] for m in measures)], cells, len(by))
 
 
 def _named(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(name=rows["reading"].str.capitalize())
 
 
-def _condition_sheets(readings: pd.DataFrame, losses: pd.DataFrame) -> dict[str, Sheet]:
+def _condition_tables(readings: pd.DataFrame, losses: pd.DataFrame) -> dict[str, Table]:
     final, quiet = readings[readings["final"]], readings[(readings["sigma"] == 0) & readings["as_run"]]
     c1, c4 = (quiet[quiet["condition"] == name].set_index(["epoch", "seed"]) for name in ("c1", "c4"))
     c3, c5, c6 = (
@@ -90,9 +93,9 @@ def _condition_sheets(readings: pd.DataFrame, losses: pd.DataFrame) -> dict[str,
     epoch, sigma = {"epoch": "Epoch"}, {"sigma": "σ"}
     summary = final[final["as_run"] & final["probe_accuracy"].notna()]
     return {
-        "summary": _sheet("The final networks", "", summary, {"experiment": "Condition"} | sigma, *SCORES),
-        "c1": _sheet("C1. Standard PC", "", c1, epoch, *SCORES),
-        "losses": _sheet(
+        "summary": _table("The final networks", "", summary, {"experiment": "Condition"} | sigma, *SCORES),
+        "c1": _table("C1. Standard PC", "", c1, epoch, *SCORES),
+        "losses": _table(
             "C1. Training losses",
             "Means over the epoch's batches. The generative loss is the settled energy.",
             c1,
@@ -101,14 +104,14 @@ def _condition_sheets(readings: pd.DataFrame, losses: pd.DataFrame) -> dict[str,
             "alignment_loss",
             "readout_loss",
         ),
-        "c3": _sheet(
+        "c3": _table(
             "C3. Backpropagation with a post hoc decoder",
             "The probe does not settle. As run, its energy includes softmax's own cross-entropy.",
             _named(c3),
             {"name": "Energy"},
             *SCORES,
         ),
-        "c4": _sheet(
+        "c4": _table(
             "C4. The backpropagation control",
             "",
             c4,
@@ -118,12 +121,12 @@ def _condition_sheets(readings: pd.DataFrame, losses: pd.DataFrame) -> dict[str,
             "accuracy_lead",
             "auroc2_lead",
         ),
-        "c5": _sheet("C5. Langevin training", "", c5, sigma, "movement", *SCORES[:-1]),
-        "c6": _sheet("C6. MCPC", "", c6, sigma, *SCORES[:-1], "probe_lead"),
+        "c5": _table("C5. Langevin training", "", c5, sigma, "movement", *SCORES[:-1]),
+        "c6": _table("C6. MCPC", "", c6, sigma, *SCORES[:-1], "probe_lead"),
     }
 
 
-def _settling_sheets(settling: pd.DataFrame) -> dict[str, Sheet]:
+def _settling_tables(settling: pd.DataFrame) -> dict[str, Table]:
     names = ["movement", "gradient", "squared_shift", "relative_movement"]
     layers = (
         pd.wide_to_long(settling, names, ["network", "seed"], "layer", sep="_")[names]
@@ -135,10 +138,10 @@ def _settling_sheets(settling: pd.DataFrame) -> dict[str, Sheet]:
         "measures an untrained one on 8 images of noise."
     )
     return {
-        "c2": _sheet(
+        "c2": _table(
             "C2. What settling does", note, layers, {"network": "Network", "layer": "Layer"}, *layers
         ),
-        "energy": _sheet(
+        "energy": _table(
             "C2. Energy per image",
             "",
             settling,
@@ -150,7 +153,7 @@ def _settling_sheets(settling: pd.DataFrame) -> dict[str, Sheet]:
     }
 
 
-def _decomposition_sheets(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str, Sheet]:
+def _decomposition_tables(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str, Table]:
     parts, by = _named(parts).assign(significant=parts["residual_p"] < 0.05), {"name": "Network"}
     regression = (
         "The energy margin regressed on the log-softmax margin between the probe's two best classes. The "
@@ -163,7 +166,7 @@ def _decomposition_sheets(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str
         "The paper puts its residual in the layers below the top."
     )
     return {
-        "regression": _sheet(
+        "regression": _table(
             "The decomposition",
             regression,
             parts,
@@ -176,7 +179,7 @@ def _decomposition_sheets(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str
             "residual_auroc2_matched",
             "significant",
         ),
-        "layers": _sheet(
+        "layers": _table(
             "C1's energy by layer",
             shares,
             layers,
@@ -186,7 +189,7 @@ def _decomposition_sheets(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str
             "margin",
             "margin_share",
         ),
-        "a5": _sheet(
+        "a5": _table(
             "Assumption A5",
             "The top layer's error, d(h3, G3(class)), before settling.",
             parts[~parts["reading"].str.contains("without")],
@@ -199,38 +202,26 @@ def _decomposition_sheets(parts: pd.DataFrame, layers: pd.DataFrame) -> dict[str
     }
 
 
-def study_sheets(tables: Mapping[str, pd.DataFrame]) -> dict[str, Sheet]:
-    found = _condition_sheets(tables["readings"], tables["losses"]) | _settling_sheets(tables["settling"])
+def study_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Table]:
+    found = _condition_tables(tables["readings"], tables["losses"]) | _settling_tables(tables["settling"])
     order = ("summary", "c1", "losses", "c2", "energy", "c3", "c4", "c5", "c6")
-    return {name: found[name] for name in order} | _decomposition_sheets(
+    return {name: found[name] for name in order} | _decomposition_tables(
         tables["decomposition"], tables["layers"]
     )
 
 
-def _in_words(check: Record) -> str:
-    if check["mean"] is None:
-        return f"{check['what']}: not measured."
-    limits = [f"{side} {number(check[side], 'g')}" for side in ("above", "below") if check[side] is not None]
-    found = f"{number(check['mean'], '.3f')}, 95% interval {interval(*check['ci95'])}"
-    return f"{check['what']}: {found}; claimed {' and '.join(limits)}."
-
-
-def cards(verdicts: Mapping[str, Any]) -> list[Card]:
-    roles = {"paper": "prediction", "premise": "premise"}
-    return [
-        Card(
-            each["topic"],
-            roles[each["source"]],
-            each["verdict"],
-            each["claim"],
-            list(map(_in_words, each["checks"])),
-            [],
-            None,
-        )
-        for each in verdicts["claims"]
+def document(
+    about: Mapping[str, Any], verdicts: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
+) -> Document:
+    results: list[Block] = [Paragraph(definitions(about["images"]))]
+    for name, table in study_tables(tables).items():
+        results.append(table)
+        if figure := FIGURE_AFTER.get(name):
+            results.append(Figure(figure, CAPTIONS[figure]))
+    sections = [
+        Section("verdicts", "Verdicts", [claim_card(claim) for claim in verdicts["claims"]]),
+        Section("results", "Tables and figures", results),
+        comparison_section(tables["comparison"], PAPER),
+        record_section(about, verdicts["provenance"]),
     ]
-
-
-def verdict_sheet(verdicts: Mapping[str, Any]) -> Sheet:
-    rows = [[card.name, card.question, card.verdict, " ".join(card.answer)] for card in cards(verdicts)]
-    return Sheet("Verdicts", "", ["Claim", "In words", "Verdict", "Checks"], rows, 4)
+    return Document(about["title"], about["study"], about["notice"], sections, about["deviations"])
