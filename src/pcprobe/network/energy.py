@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pcprobe.network.base import Network
 from pcprobe.network.noise import Noise
-from pcprobe.network.settings import Dynamics
+from pcprobe.network.settings import Descent, Dynamics
 
 
 class Parts(NamedTuple):
@@ -73,7 +73,7 @@ Gradient = Callable[[int, list[Tensor], list[Tensor]], Sequence[Tensor]]
 
 
 def last_states(
-    start: Sequence[Tensor], gradient: Gradient, dynamics: Dynamics, noise: Noise | None = None
+    start: Sequence[Tensor], gradient: Gradient, dynamics: Descent, noise: Noise | None = None
 ) -> list[list[Tensor]]:
     """From rest, m ← momentum·m + gradient(step, z, m); z ← z − step_size·m + σ·N(0, 1).
 
@@ -95,7 +95,7 @@ def last_states(
     return [*states, positions]
 
 
-def descend(start: Sequence[Tensor], gradient: Gradient, dynamics: Dynamics) -> list[Tensor]:
+def descend(start: Sequence[Tensor], gradient: Gradient, dynamics: Descent) -> list[Tensor]:
     """The mean of the last states, without noise."""
     states = last_states(start, gradient, dynamics)
     return [torch.stack(each).mean(0) for each in zip(*states, strict=True)] if len(states) > 1 else states[0]

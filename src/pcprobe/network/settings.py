@@ -27,14 +27,21 @@ class Form(Settings):
     """Add d(x, G0(z1)) to E_gen."""
 
 
-class Dynamics(Form):
-    """An energy, and the momentum descent that settles it."""
+class Descent(Settings):
+    """The momentum descent that settles an energy."""
 
-    alpha_gen: Positive
     steps: Steps
+    step_size: Positive
+    momentum: Weight = Field(lt=1)
     noise: Weight = 0
     samples: Count = 1
     """How many of the last states count in the training loss."""
+
+
+class Dynamics(Form, Descent):
+    """An energy, and its descent."""
+
+    alpha_gen: Positive
 
 
 class Decoder(Settings):
