@@ -20,6 +20,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/study.py $(ARGS)
 
 $(READY): pyproject.toml envs/constraints.txt
+	@$(PYTHON) scripts/check_system.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint envs/constraints.txt --editable ".[dev]"
 	touch $@
