@@ -69,7 +69,9 @@ def test_make_refuses_before_it_installs_anything(tmp_path, pretence, message):
     assert result.returncode and message in result.stderr and not (tmp_path / ".venv").exists()
 
 
-@pytest.mark.parametrize(("version", "expected"), [("2.14.1+cpu", True), ("2.15.0", False), ("2.140.0", False)])
+@pytest.mark.parametrize(
+    ("version", "expected"), [("2.14.1+cpu", True), ("2.15.0", False), ("2.140.0", False)]
+)
 def test_the_private_operator_is_used_only_in_tested_versions_of_torch(monkeypatch, version, expected):
     import torch
 

@@ -10,7 +10,9 @@ from torch.nn.grad import conv2d_weight
 
 from pcprobe.network.papers.kernels import kernels
 
-_ONEDNN = torch.backends.mkldnn.is_available()
+# oneDNN's product is a private operator, which any release may change. Run test_layers.py before adding one.
+_TESTED_TORCH = ("2.13.", "2.14.")
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.__version__.startswith(_TESTED_TORCH)
 # Row a of the 4×4 kernel sums the 3×3 kernel's rows that meet one upsampled pixel at offset a.
 _OVERLAP = ((0, 0, 1), (0, 1, 1), (1, 1, 0), (1, 0, 0))
 
