@@ -78,6 +78,13 @@ def test_no_part_of_an_exploratory_hypothesis_has_a_confirmatory_verdict():
     assert [part["verdict"] for part in parts] == ["exploratory"] * 4
 
 
+def test_a_result_has_its_question_and_rule_in_words():
+    reports = decided(summary())
+    assert reports["h2"]["question"].startswith("In stdpc-ce, is the probe worse than softmax")
+    assert "below zero, gives p < 0.05" in reports["h2"]["rule"] and "above 10" in reports["h3"]["rule"]
+    assert (reports["h3"]["holds"], reports["h4"]["holds"]) == (False, True)
+
+
 def test_directions_are_one_sided():
     reports = decided(summary().assign(delta=lambda table: -table["delta"]))
     assert reports["h1"]["verdict"] == reports["h2"]["verdict"] == "not_confirmed"

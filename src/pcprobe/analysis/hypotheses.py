@@ -7,11 +7,12 @@ import pandas as pd
 
 from pcprobe.analysis.settings import Analysis, Baseline, Contrast, Hypothesis
 from pcprobe.analysis.statistics import describe, mean_test
+from pcprobe.analysis.wording import question, rule
 from pcprobe.confidence.metrics import Undefined
 from pcprobe.errors import InputError
 
 Result = dict[str, Any]
-EMPTY_TEST = dict.fromkeys(("mean", "sd", "ci95", "t", "test", "p", "effect_size"))
+EMPTY_TEST = dict.fromkeys(("mean", "sd", "ci95", "t", "test", "p", "effect_size", "holds"))
 
 
 def _number(value: float) -> float | None:
@@ -80,7 +81,7 @@ def decide_contrast(
             details["effect_size_name"] = "d_z" if contrast.reference else "d"
     except Undefined as reason:
         return result | {"reason": str(reason)}
-    return result | details | {"verdict": "confirmed" if holds else "not_confirmed"}
+    return result | details | {"holds": holds, "verdict": "confirmed" if holds else "not_confirmed"}
 
 
 def _result(summary: pd.DataFrame, contrast: Contrast, analysis: Analysis, exploratory: bool) -> Result:
@@ -92,9 +93,10 @@ def _result(summary: pd.DataFrame, contrast: Contrast, analysis: Analysis, explo
             result["verdict"] = "exploratory"
         return result
 
+    result = {"question": question(contrast), "rule": rule(contrast, analysis, exploratory)} | decided("")
     if contrast.measure in ("delta", "softmax_auroc2"):
-        return decided("") | {"as_written": decided("_as_written")}
-    return decided("")
+        result["as_written"] = decided("_as_written")
+    return result
 
 
 def _baseline_gate(summary: pd.DataFrame, hypothesis: Hypothesis, limits: Baseline) -> Result:
