@@ -1,5 +1,3 @@
-import json
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,32 +7,18 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from matplotlib.figure import Figure
 from scipy.special import softmax
 from scipy.stats import norm
+from scoring import run, score
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from typer.testing import CliRunner
 
-from pcprobe.commands.score import command
 from pcprobe.confidence.metad import meta_d
 from pcprobe.errors import InputError
 from pcprobe.figures.curves import draw_risk_coverage, draw_roc
-from pcprobe.tables import trials as trials_module
+from pcprobe.tables import groups as groups_module
 
-app = typer.Typer()
-app.command()(command)
 NAMES = ["cat", "dog", "sea lion"]
-
-
-def run(arguments):
-    result = CliRunner().invoke(app, shlex.split(arguments), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
-
-
-def score(arguments):
-    return json.loads(run(f"{arguments} --json"), parse_constant=pytest.fail)
 
 
 @pytest.fixture(autouse=True)
@@ -208,10 +192,11 @@ def test_the_text_shows_the_json_numbers():
     values = [
         found["auroc2"],
         *found["auroc2_interval"],
-        *(found[key] for key in ("aurc", "augrc", "ece", "brier")),
+        *(found[key] for key in ("aurc", "augrc", "ece", "brier", "nll")),
+        *(found[key] for key in ("fpr_at_95_tpr", "risk_at_coverage", "coverage_at_risk")),
     ]
-    row = run(arguments).splitlines()[-1].translate(str.maketrans("", "", "[],"))
-    assert row.split() == ["top", *(f"{value:.4f}" for value in values)]
+    rows = [line.removeprefix("top") for line in run(arguments).splitlines() if line.startswith("top")]
+    assert "".join(rows).translate(str.maketrans("", "", "[],")).split() == [f"{each:.4f}" for each in values]
 
 
 @pytest.mark.parametrize(
@@ -233,18 +218,34 @@ def test_the_text_shows_the_json_numbers():
         ("z.npy --labels y", "needs --labels FILE.npy"),
         ("z.npy --labels y.npy --kind probabilities", "not probabilities"),
         ("z.npy --labels y.npy --by half", "--by cannot"),
-        (
-            "t.csv --correct ok --confidence top --correct y --confidence spread",
-            "--correct can be given only once",
-        ),
+        ("t.csv --correct ok --confidence top --correct y", "give --correct once, or once for each"),
+        ("t.csv --classes 'z_*' --labels y --labels animal", "--labels can be given only once"),
+        ("t.csv --correct ok --confidence top --fit-temperature", "--fit-temperature cannot"),
+        ("t.csv --classes 'z_*' --energies 'z_*' --labels y", "both select 'z_0'"),
+        ("t.csv --energies z_1 --labels ok", "energies need a column for each"),
+        ("t.csv --classes z_1 --labels y", "serves two classes, but 'y' has 3"),
+        ("t.csv --classes z_0 --labels ok", "suggests class 0"),
+        ("t.csv --classes z_1 --labels half", "nothing says which of 'a', 'b'"),
+        ("t.csv --classes spread --labels ok", "all have one sign"),
+        ("t.csv --classes 'z_*' --labels y --unfamiliar 7", "not the label of any row"),
+        ("z.npy --labels y.npy --unfamiliar other", "must be a number"),
+        ("t.csv --correct ok --confidence top --scale percent", "--scale must be LOW-HIGH"),
+        ("t.csv --correct ok --confidence top --scale 0-100", "already lies within 0 to 1"),
+        ("t.csv --correct ok --confidence y --scale 1-2", "line 5: '0' is outside the scale from 1 to 2"),
+        ("t.csv --correct ok --confidence top --sheet a", "not a workbook"),
+        ("logits.pt --labels y.npy", "logits.pt: it is a PyTorch file"),
+        ("z.npy --labels labels.pt", "labels.pt: it is a PyTorch file"),
+        ("t.csv --classes 'z_*' --labels labels.pt", "labels.pt: it is a PyTorch file"),
+        ("both.npz", "a NumPy archive"),
         ("z.npy --labels words.npy", "labels must be numbers"),
         ("z.npy --labels objects.npy", "cannot read objects.npy"),
     ],
 )
 def test_mistakes_are_named(arguments, message, monkeypatch):
-    monkeypatch.setattr(trials_module, "MAX_GROUPS", 100)
+    monkeypatch.setattr(groups_module, "MAX_GROUPS", 100)
     np.save("words.npy", np.load("y.npy").astype(str))
     np.save("objects.npy", np.array([{}]))
+    Path("labels.pt").touch()
     with pytest.raises(InputError, match=message):
         run(arguments)
 

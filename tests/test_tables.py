@@ -1,3 +1,6 @@
+import gzip
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcprobe.errors import InputError
-from pcprobe.tables import booleans, files, labels, numbers, read_table
+from pcprobe.tables import booleans, files, labels, limits, numbers, read_table
 
 CLEAN = "group,is_right,score\nleft,1,0.25\nright,0,-1.5\nleft,1,1200\n"
 
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "table.csv"
+    folder = tmp_path_factory.mktemp("tables")
 
-    def read(content):
+    def read(content, name="table.csv"):
+        path = folder / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return read_table(path)
 
@@ -47,13 +51,22 @@ SAVED_OTHERWISE = {
     "numpy": "# " + CLEAN.replace(",1,", ",1.000000e+00,").replace(",0,", ",0.000,"),
     "separator ends rows": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "unnamed index": ",group,is_right,score\n0,left,1,0.25\n1,right,0,-1.5\n2,left,1,1200\n",
+    "r row names": '"group","is_right","score"\n"1","left",1,0.25\n"2","right",0,-1.5\n"5","left",1,1200\n',
+    "r row names unquoted": "group\tis_right\tscore\na\tleft\t1\t0.25\nb\tright\t0\t-1.5\nc\tleft\t1\t1200\n",
+    "r defaults": '"group" "is_right" "score"\n"1" "left" TRUE 0.25\n"2" "right" FALSE -1.5\n'
+    '"3" "left" TRUE 1200',
+    "twins": "group,is_right,score,group,Score,,\nleft,1,.25,left,.25,,\nright,0,-1.5,right,-1.5,,\n"
+    "left,1,1200,left,1200,,\n",
     "separators in text": 'group,is_right,score,note\nleft,1,.25,a;b\nright,0,-1.5,"c;\nd"\nleft,1,1200,e;f',
 }
 
 
 @pytest.mark.parametrize("text", SAVED_OTHERWISE.values(), ids=SAVED_OTHERWISE)
 def test_every_way_of_saving_gives_the_same_values(read, text):
-    table = read(text)
+    assert_clean(read(text))
+
+
+def assert_clean(table):
     assert labels(table, "group").tolist() == ["left", "right", "left"]
     assert booleans(table, "is_right").tolist() == [True, False, True]
     assert numbers(table, "score").tolist() == [0.25, -1.5, 1200]
@@ -110,6 +123,8 @@ def test_an_exact_name_wins(read):
         ("a,x\n1,left\n1,\n", labels, "line 3: the empty cell is a missing"),
         ("a,x\n1,2\n3\n4,5\n6,7\n", numbers, "line 3 does not have the header's 2 cells"),
         ("a,x\n1,0,5\n0,0,7\n", numbers, "line 2 does not have the header's 2 cells"),
+        ("id,a,x\n1,1,0,5\n2,0,0,7\n", numbers, "line 2 does not have the header's 3 cells"),
+        ("a\tx\n1\t2\t3\n1\t4\t5\n", numbers, "line 2 does not have the header's 2 cells"),
         ('x,a\n1,b\n2,"c\n3,d\n4,e\n', numbers, "quote on line 3 is never closed"),
         ('x,a\n1,"b\n2,c\n3,"d"\n4,e\n', numbers, "quote on line 2 is never closed"),
         ("who,x\nA,1\nA,2\n\nX,Who\n3,B\n4,B\n", numbers, "line 5: 'Who' is not a finite"),
@@ -153,7 +168,97 @@ def test_parquet_keeps_its_types_and_its_index(read):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
 def test_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(files, limit, 2)
+    monkeypatch.setattr(limits, limit, 2)
     for content in (CLEAN, pd.DataFrame({"logits": [[1, 2, 3]]}).to_parquet()):
         with pytest.raises(InputError, match="limit"):
             read(content)
+
+
+ROWS = [("group", "is_right", "score"), ("left", True, 0.25), ("right", False, -1.5), ("left", 1, 1200)]
+NESTED = [{"answers": [[-1.5, False]]}, {"answers": "none", "more": {"a": 1}}, {"more": {"a": "b"}}]
+LINES = "".join(
+    json.dumps(dict(zip(ROWS[0], row, strict=True)) | extra) + "\n"
+    for row, extra in zip(ROWS[1:], NESTED, strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.jsonl", LINES),
+        ("T.NDJSON", "\ufeff" + LINES.replace("\n", "\r\n\r\n")),
+        ("t.jsonl", LINES.replace("0.25", '"0.25"')),
+        ("t.jsonl.gz", gzip.compress(LINES.encode())),
+        ("t.csv.gz", gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode())),
+        ("t.tsv.GZ", gzip.compress(SAVED_OTHERWISE["padded notes"].replace(",", "\t").encode())),
+        ("text.xls", SAVED_OTHERWISE["tabs"]),
+    ],
+    ids=range(7),
+)
+def test_exports_give_the_same_values(read, name, content):
+    assert_clean(read(content, name))
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_subnormal=False), min_size=1))
+def test_floats_in_json_lines_round_trip_exactly(read, values):
+    table = read("\n".join(json.dumps({"created_at": each}) for each in values), "t.jsonl")
+    assert numbers(table, "created_at", infinite=True).tolist() == values
+
+
+def test_a_field_may_change_its_type_between_blocks_of_json_lines(read, monkeypatch):
+    monkeypatch.setattr(files, "JSON_BLOCK", 1)
+    assert_clean(read(LINES.replace("0.25", '"0.25"').replace("\n", "\n\n"), "t.jsonl"))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pandas")  # About its own call to calamine.
+def test_a_workbook_with_a_title_and_several_sheets(tmp_path):
+    import openpyxl
+
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    for row in [(), ("Study 2;\nday 1",), (), *ROWS[:2], (), *ROWS[2:]]:
+        book.active.append([None, *row])
+    other = book.create_sheet("Day 2")
+    book.save(path)
+    assert_clean(read_table(path))
+    with pytest.raises(InputError, match="'group', row 5: 'left'"):
+        numbers(read_table(path), "group")
+
+    for row in [("id", "x"), ("007", 0.1 + 0.7), ("NA", 1.234)]:
+        other.append(row)
+    book.save(path)
+    with pytest.raises(InputError, match=r"sheets 'Sheet', 'Day 2'.*--sheet"):
+        read_table(path)
+    table = read_table(path, sheet="Day 2")
+    assert (table["id"].tolist(), numbers(table, "x").tolist()) == (["007", "NA"], [0.1 + 0.7, 1.234])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.jsonl", '{"x": 1}\n{"x": 2', "one whole JSON object on each line"),
+        ("t.jsonl", '{"x": 1}\n3\n', "one whole JSON object on each line"),
+        ("t.jsonl", '{"x": 1}\n{}\n{"x": 2}', "record 2: the empty cell is a missing value"),
+        ("t.jsonl", '{"x": {"y": 1}}', "not single values"),
+        ("t.jsonl", "", "no rows"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "not a whole gzip file"),
+        ("t.xlsx", CLEAN, "does not open as an Excel workbook"),
+        ("t.json", "[]", "name it .jsonl"),
+    ],
+    ids=range(8),
+)
+def test_damaged_exports_are_refused_whole(read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        numbers(read(content, name), "x")
+
+
+def test_the_size_limit_holds_after_unpacking(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(gzip.compress(b"x\n" + b"1\n" * 1000), "t.csv.gz")
+
+
+def test_repeated_names_do_not_make_each_lookup_compare_every_name(read, monkeypatch):
+    names = [f"p_{i}" for i in range(50)]
+    table = read(",".join(names) + ",,\n" + ",".join(map(str, range(50))) + ",,\n")
+    monkeypatch.setattr(type(table.columns), "__iter__", lambda _: pytest.fail("all names were read"))
+    assert [numbers(table, name)[0] for name in names] == list(range(50))

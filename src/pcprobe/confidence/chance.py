@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from pcprobe.confidence.outputs import UNFAMILIAR, Outputs
+from pcprobe.confidence.outputs import UNFAMILIAR, ClassOutputs
 
 STANDARD_ERRORS = 2.5
 
@@ -13,7 +13,7 @@ def far_below_chance(n_correct: int, n: int, classes: int) -> bool:
     return n_correct < 2 / 3 * n / classes and _z(n_correct, n, classes) < -STANDARD_ERRORS
 
 
-def chance_warning(outputs: Outputs) -> str | None:
+def chance_warning(outputs: ClassOutputs) -> str | None:
     """What to tell the user if the outputs seem to have the wrong sign, or the labels the wrong coding."""
     n, classes = int((outputs.labels != UNFAMILIAR).sum()), outputs.values.shape[1]
     n_correct = int(outputs.correct().sum())

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pcprobe.confidence.chance import chance_warning
 from pcprobe.confidence.delong import Influence
 from pcprobe.confidence.metrics import Undefined
-from pcprobe.confidence.outputs import Kind, Outputs, as_array, why_not_probabilities
+from pcprobe.confidence.outputs import ClassOutputs, Kind, as_array, why_not_probabilities
 from pcprobe.confidence.predictions import scores_of
 from pcprobe.errors import InputError
 
@@ -107,8 +107,8 @@ def compare(
     )
 
 
-def _checked_outputs(kind: Kind, values: ArrayLike, labels: np.ndarray) -> Outputs:
-    outputs = Outputs.of(kind, values, labels)
+def _checked_outputs(kind: Kind, values: ArrayLike, labels: np.ndarray) -> ClassOutputs:
+    outputs = ClassOutputs.of(kind, values, labels)
     if kind == "logits" and why_not_probabilities(outputs.values) is None:
         raise InputError("these logits lie within 0 to 1 and sum to 1; pass them as probabilities=")
     if warning := chance_warning(outputs):

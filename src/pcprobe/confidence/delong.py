@@ -17,7 +17,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcprobe.confidence.metrics import Undefined, checked, require_both_outcomes
+from pcprobe.confidence.metrics import Tally, Undefined, checked
 from pcprobe.errors import InputError
 
 
@@ -44,24 +44,20 @@ class Influence:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, correct: ArrayLike, confidence: ArrayLike) -> "Influence":
+    def of(cls, correct: ArrayLike, confidence: ArrayLike, tally: Tally | None = None) -> "Influence":
+        """Pass the `tally` of the same arrays, if there is one, to save a sort."""
         correct, confidence = checked(correct, confidence)
-        m = int(correct.sum())
-        n = len(correct) - m
-        require_both_outcomes(m, n)
+        tally = tally or Tally.of(correct, confidence)
+        auroc2, m, n = tally.auroc2(), int(tally.right[-1]), int(tally.wrong[-1])
         if min(m, n) < 2:
             raise Undefined("a standard error needs at least two correct predictions and two errors")
-        levels, level = np.unique(confidence, return_inverse=True)
-        cell = 2 * level + correct
-        wrong, right = np.bincount(cell, minlength=2 * len(levels)).reshape(-1, 2).T
-        # Counting half pairs keeps to whole numbers, so that equal influences cancel exactly.
-        won_by_right = 2 * wrong.cumsum() - wrong
-        lost_by_wrong = 2 * (m - right.cumsum()) + right
-        won, pairs = int(won_by_right @ right), 2 * m * n
-        by_level = np.empty((len(levels), 2))
-        by_level[:, 0] = (n * lost_by_wrong - won) / (pairs * math.sqrt(n * (n - 1)))
-        by_level[:, 1] = (m * won_by_right - won) / (pairs * math.sqrt(m * (m - 1)))
-        return cls(won / pairs, by_level.ravel()[cell])
+        surest_first = confidence.argsort()[::-1]
+        is_right = correct[surest_first]
+        rows = np.empty(len(correct))
+        won, lost = tally.half_pairs_won(), tally.right[1:] + tally.right[:-1]
+        rows[surest_first[is_right]] = _influences(won.repeat(np.diff(tally.right)), opponents=n)
+        rows[surest_first[~is_right]] = _influences(lost.repeat(np.diff(tally.wrong)), opponents=m)
+        return cls(auroc2, rows)
 
     def estimate(self, level: float = 0.95) -> Estimate:
         return _estimate(self.auroc2, self.rows, level, lowest=0.0)
@@ -73,6 +69,12 @@ class Influence:
             raise Undefined("the difference has no variance, as when both scores rank the predictions alike")
         z = gap.value / gap.standard_error
         return Comparison(gap.value, gap.standard_error, gap.interval, z, math.erfc(abs(z) / math.sqrt(2)))
+
+
+def _influences(half_pairs: np.ndarray, *, opponents: int) -> np.ndarray:
+    """Half pairs are whole numbers, and are centred as such, so that equal influences cancel exactly."""
+    count = len(half_pairs)
+    return (count * half_pairs - half_pairs.sum()) / (2 * count * opponents * math.sqrt(count * (count - 1)))
 
 
 def _estimate(value: float, influences: np.ndarray, level: float, lowest: float) -> Estimate:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pcprobe.confidence.baselines import fit_temperature
 from pcprobe.confidence.calibration import BINS, ece
 from pcprobe.confidence.metrics import Undefined
-from pcprobe.confidence.outputs import IMPOSSIBLE, Outputs
+from pcprobe.confidence.outputs import IMPOSSIBLE, ClassOutputs
 from pcprobe.errors import InputError
 
 MASKED = 300
@@ -30,11 +30,11 @@ def nll(logits: ArrayLike, labels: ArrayLike, *, temperature: float = 1.0) -> fl
     """The negative log-likelihood: the mean of −log softmax(logits / temperature)[label], in nats."""
     if not 0 < temperature < np.inf:
         raise InputError(f"a temperature must be positive and finite, not {temperature}")
-    outputs = Outputs.of("logits", logits, labels)
+    outputs = ClassOutputs.of("logits", logits, labels)
     return float(_log_losses(outputs, temperature).mean())
 
 
-def nll_of(outputs: Outputs) -> float:
+def nll_of(outputs: ClassOutputs) -> float:
     """`nll` for outputs of any kind. Probabilities are taken as they are, and not renormalised."""
     if outputs.kind == "probabilities":
         return float(-_true_logits(outputs.logits(), outputs.labels).mean())
@@ -43,7 +43,7 @@ def nll_of(outputs: Outputs) -> float:
 
 def temperature(logits: ArrayLike, labels: ArrayLike) -> float:
     """The temperature with the least `nll`. Above 1, the classifier is overconfident."""
-    outputs = Outputs.of("logits", logits, labels)
+    outputs = ClassOutputs.of("logits", logits, labels)
     shifted = outputs.logits()
     shifted -= shifted.max(axis=1, keepdims=True)
     true = _true_logits(shifted, outputs.labels)
@@ -58,7 +58,7 @@ def temperature(logits: ArrayLike, labels: ArrayLike) -> float:
 
 def held_out_scaling(logits: ArrayLike, labels: ArrayLike, *, bins: int = BINS) -> Scaled:
     """Split the rows into two random halves, and scale each by the temperature fitted on the other."""
-    outputs = Outputs.of("logits", logits, labels)
+    outputs = ClassOutputs.of("logits", logits, labels)
     if len(outputs.labels) < 2:
         raise Undefined("one row cannot be split into halves")
     # NumPy promises that this stream, unlike Generator's, never changes.
@@ -72,14 +72,14 @@ def held_out_scaling(logits: ArrayLike, labels: ArrayLike, *, bins: int = BINS) 
             raise Undefined(f"in one half of the rows, {reason}") from None
         losses.append(_log_losses(scored, fitted))
         correct.append(scored.correct())
-        predicted = Outputs("logits", scored.values, scored.values.argmax(axis=1))
+        predicted = ClassOutputs("logits", scored.values, scored.values.argmax(axis=1))
         top.append(np.exp(-_log_losses(predicted, fitted)))
     return Scaled(
         float(np.concatenate(losses).mean()), ece(np.concatenate(correct), np.concatenate(top), bins=bins)
     )
 
 
-def _log_losses(outputs: Outputs, temperature: float) -> np.ndarray:
+def _log_losses(outputs: ClassOutputs, temperature: float) -> np.ndarray:
     losses = []
     for block in outputs.blocks():
         logits = block.logits()

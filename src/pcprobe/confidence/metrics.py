@@ -61,7 +61,7 @@ class Tally:
     """How many correct predictions and errors are accepted as a threshold on confidence falls.
 
     Both counts start at 0 and have a further entry per distinct confidence, so ties are accepted together.
-    Each method is described at the function of its name. One tally serves them all with one sort.
+    The metrics are described at the functions of their names. One tally serves them all with one sort.
     """
 
     right: np.ndarray
@@ -75,7 +75,6 @@ class Tally:
         right = total - wrong
         return cls(np.append(0, right[::-1].cumsum()), np.append(0, wrong[::-1].cumsum()))
 
-    @cached_property
     def roc_curve(self) -> tuple[np.ndarray, np.ndarray]:
         require_both_outcomes(self.right[-1], self.wrong[-1])
         return self.wrong / self.wrong[-1], self.right / self.right[-1]
@@ -85,6 +84,14 @@ class Tally:
         accepted = self.right + self.wrong
         risk = self.wrong[1:] / accepted[1:]
         return accepted / accepted[-1], np.append(risk[0], risk)
+
+    def half_pairs_won(self) -> np.ndarray:
+        """For a correct prediction at each distinct confidence: 2 per error below it, and 1 per tied one."""
+        return 2 * self.wrong[-1] - self.wrong[1:] - self.wrong[:-1]
+
+    def auroc2(self) -> float:
+        require_both_outcomes(self.right[-1], self.wrong[-1])
+        return int(self.half_pairs_won() @ np.diff(self.right)) / int(2 * self.right[-1] * self.wrong[-1])
 
     def aurc(self) -> float:
         coverage, risk = self.risk_coverage_curve
@@ -96,7 +103,7 @@ class Tally:
 
     def fpr_at_tpr(self, tpr: float) -> float:
         _require_share("the true-positive rate", tpr)
-        false_positives, true_positives = self.roc_curve
+        false_positives, true_positives = self.roc_curve()
         return float(false_positives[true_positives.searchsorted(tpr)])
 
     def risk_at_coverage(self, coverage: float) -> float:
@@ -117,7 +124,7 @@ def _require_share(what: str, value: float) -> None:
 
 def roc_curve(correct: ArrayLike, confidence: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The shares of errors (x) and of correct predictions (y) accepted, from (0, 0) to (1, 1)."""
-    return Tally.of(correct, confidence).roc_curve
+    return Tally.of(correct, confidence).roc_curve()
 
 
 def risk_coverage_curve(correct: ArrayLike, confidence: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,7 @@ BLOCK_CELLS = 2**16
 
 
 @dataclass(frozen=True)
-class Outputs:
+class ClassOutputs:
     kind: Kind
     values: np.ndarray  # (n, k), as they were given.
     labels: np.ndarray  # (n,): class indices, or UNFAMILIAR.
@@ -30,13 +30,13 @@ class Outputs:
     @classmethod
     def of(
         cls, kind: Kind, values: ArrayLike, labels: ArrayLike, *, unfamiliar: float | None = None
-    ) -> "Outputs":
+    ) -> "ClassOutputs":
         """Check the values and the labels. Those that equal `unfamiliar` become UNFAMILIAR."""
         values = as_array(values)
         _check_values(kind, values)
         return cls(kind, values, _class_indices(labels, values.shape, unfamiliar))
 
-    def take(self, rows: np.ndarray) -> "Outputs":
+    def take(self, rows: np.ndarray) -> "ClassOutputs":
         return replace(self, values=self.values[rows], labels=self.labels[rows])
 
     def correct(self) -> np.ndarray:
@@ -54,11 +54,13 @@ class Outputs:
                 logits = np.log(logits.clip(0, 1))
         return np.maximum(logits, IMPOSSIBLE, out=logits)
 
-    def blocks(self) -> Iterator["Outputs"]:
+    def blocks(self) -> Iterator["ClassOutputs"]:
         """Blocks of rows that fit in the cache keep the temporaries small and the time linear."""
         step = max(1, BLOCK_CELLS // self.values.shape[1])
         for start in range(0, len(self.values), step):
-            yield Outputs(self.kind, self.values[start : start + step], self.labels[start : start + step])
+            yield ClassOutputs(
+                self.kind, self.values[start : start + step], self.labels[start : start + step]
+            )
 
 
 def as_array(values: Any) -> np.ndarray:

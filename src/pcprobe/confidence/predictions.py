@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pcprobe.confidence.baselines import BASELINES, logit_margin, max_logit
 from pcprobe.confidence.calibration import is_probability
 from pcprobe.confidence.metrics import checked
-from pcprobe.confidence.outputs import UNFAMILIAR, Kind, Outputs, as_array, both_classes
+from pcprobe.confidence.outputs import UNFAMILIAR, ClassOutputs, Kind, as_array, both_classes
 from pcprobe.errors import InputError
 
 Scorers = Mapping[str, Callable[[ArrayLike], np.ndarray]]
@@ -31,7 +31,7 @@ class Predictions:
     # For the scores that go with other predictions than those of `correct`: whether theirs are correct.
     own_correct: Mapping[str, np.ndarray] = field(default_factory=dict)
     # The classifier's outputs that the scores were derived from, if any.
-    outputs: Sequence[Outputs] = ()
+    outputs: Sequence[ClassOutputs] = ()
     # If some inputs may belong to none of the classes: which ones do belong.
     familiar: np.ndarray | None = None
 
@@ -49,10 +49,16 @@ class Predictions:
             familiar=None if self.familiar is None else self.familiar[rows],
         )
 
+    def only_familiar(self) -> "Predictions":
+        return self if self.familiar is None else self.take(self.familiar)
+
     def beside(self, other: "Predictions") -> "Predictions":
         """Add the scores of other predictions for the same rows. They come first in each comparison."""
         if len(other.correct) != len(self.correct):
             raise InputError(f"one set has {len(self.correct):,} predictions, and one {len(other.correct):,}")
+        if len({each.values.shape[1] for each in (*self.outputs, *other.outputs)}) > 1:
+            sizes = (f"{each.values.shape[1]} {each.kind}" for each in (*self.outputs, *other.outputs))
+            raise InputError(f"each row has {' but '.join(sizes)}; both need one for each class")
         if clash := set(other.scores) & set(self.scores):
             raise InputError(f"two scores are called {min(clash)!r}; rename that column")
         theirs = {name: other.correct_for(name) for name in other.scores}
@@ -100,18 +106,20 @@ def from_binary(
     values: ArrayLike, labels: ArrayLike, *, kind: Kind = "logits", unfamiliar: float | None = None
 ) -> Predictions:
     """Score class 1's (n,) logits or probabilities. One score serves, since all would rank alike."""
-    outputs = Outputs.of(kind, both_classes(kind, values), labels, unfamiliar=unfamiliar)
+    outputs = ClassOutputs.of(kind, both_classes(kind, values), labels, unfamiliar=unfamiliar)
     return _predictions(outputs, scores_of(outputs, only="max_probability"), unfamiliar)
 
 
 def from_outputs(
     kind: Kind, values: ArrayLike, labels: ArrayLike, *, unfamiliar: float | None = None
 ) -> Predictions:
-    outputs = Outputs.of(kind, values, labels, unfamiliar=unfamiliar)
+    outputs = ClassOutputs.of(kind, values, labels, unfamiliar=unfamiliar)
     return _predictions(outputs, scores_of(outputs), unfamiliar)
 
 
-def _predictions(outputs: Outputs, scores: dict[str, np.ndarray], unfamiliar: float | None) -> Predictions:
+def _predictions(
+    outputs: ClassOutputs, scores: dict[str, np.ndarray], unfamiliar: float | None
+) -> Predictions:
     probabilities = {}
     if outputs.kind == "logits":
         probabilities["max_probability"] = 1 / (1 + np.exp(-scores["max_probability"]))
@@ -121,7 +129,7 @@ def _predictions(outputs: Outputs, scores: dict[str, np.ndarray], unfamiliar: fl
     return Predictions(outputs.correct(), scores, probabilities, outputs=[outputs], familiar=familiar)
 
 
-def scores_of(outputs: Outputs, *, only: str | None = None) -> dict[str, np.ndarray]:
+def scores_of(outputs: ClassOutputs, *, only: str | None = None) -> dict[str, np.ndarray]:
     """Each confidence score that the outputs determine, or `only` that one."""
     if outputs.kind == "probabilities":
         scores = _probability_scores(outputs.values)

@@ -13,7 +13,7 @@ import numpy as np
 
 from pcprobe.confidence import calibration, likelihood, metrics
 from pcprobe.confidence.delong import Influence
-from pcprobe.confidence.outputs import Outputs
+from pcprobe.confidence.outputs import ClassOutputs
 from pcprobe.confidence.predictions import Predictions
 
 Entry = dict[str, Any]
@@ -38,7 +38,7 @@ def summarise(
     """
     scales, classes = {}, 0
     if predictions.stimulus is not None:
-        familiar = _familiar(predictions)
+        familiar = predictions.only_familiar()
         assert familiar.stimulus is not None
         classes = len(np.unique(familiar.stimulus))
         for name, values in familiar.scores.items():
@@ -75,10 +75,6 @@ def _set_undefined(entry: Entry, reason: str, *keys: str) -> None:
     entry.setdefault("undefined", {}).update(dict.fromkeys(keys, reason))
 
 
-def _familiar(predictions: Predictions) -> Predictions:
-    return predictions if predictions.familiar is None else predictions.take(predictions.familiar)
-
-
 @dataclass(frozen=True)
 class _Describer:
     """What all the groups of one summary share."""
@@ -94,7 +90,7 @@ class _Describer:
     classes: int  # How many different stimuli there are.
 
     def describe(self, part: Predictions) -> Entry:
-        familiar = _familiar(part)
+        familiar = part.only_familiar()
         summary = self._describe_familiar(familiar) if len(familiar.correct) else _no_rows(part)
         if part.familiar is not None:
             summary["n_unfamiliar"] = len(part.correct) - len(familiar.correct)
@@ -103,11 +99,12 @@ class _Describer:
         return summary
 
     def _describe_familiar(self, part: Predictions) -> Entry:
-        scores = {name: self._score(part, name) for name in part.scores}
-        influences = {}
-        for name, entry in scores.items():
+        scores, influences = {}, {}
+        for name, confidence in part.scores.items():
+            tally = metrics.Tally.of(part.correct_for(name), confidence)
+            entry = scores[name] = self._score(part, name, tally)
             with _unless_undefined(entry, "auroc2_standard_error", "auroc2_interval"):
-                influences[name] = Influence.of(part.correct_for(name), part.scores[name])
+                influences[name] = Influence.of(part.correct_for(name), confidence, tally)
                 estimate = influences[name].estimate()
                 entry.update(auroc2_standard_error=estimate.standard_error, auroc2_interval=estimate.interval)
         summary = {
@@ -120,12 +117,11 @@ class _Describer:
             summary["outputs"] = {each.kind: self._likelihood(each) for each in part.outputs}
         return summary
 
-    def _score(self, part: Predictions, name: str) -> Entry:
-        correct, confidence = part.correct_for(name), part.scores[name]
+    def _score(self, part: Predictions, name: str, tally: metrics.Tally) -> Entry:
+        correct = part.correct_for(name)
         entry: Entry = {"accuracy": float(correct.mean())} if part.own_correct else {}
-        tally = metrics.Tally.of(correct, confidence)
         with _unless_undefined(entry, "auroc2", "fpr_at_95_tpr"):
-            entry["auroc2"] = metrics.auroc2(correct, confidence)
+            entry["auroc2"] = tally.auroc2()
             entry["fpr_at_95_tpr"] = tally.fpr_at_tpr(metrics.TPR)
         entry["aurc"] = tally.aurc()
         entry["augrc"] = tally.augrc()
@@ -141,7 +137,7 @@ class _Describer:
             self._add_meta_d(entry, part, name)
         return entry
 
-    def _likelihood(self, outputs: Outputs) -> Entry:
+    def _likelihood(self, outputs: ClassOutputs) -> Entry:
         entry: Entry = {}
         with _unless_undefined(entry, "nll"):
             entry["nll"] = likelihood.nll_of(outputs)
@@ -157,7 +153,8 @@ class _Describer:
     def _add_detection(self, entry: Entry, part: Predictions, name: str) -> None:
         familiar, confidence = part.familiar, part.scores[name]
         assert familiar is not None
-        if not familiar.any():  # A whole test set of unfamiliar inputs is set against all the familiar ones.
+        if not familiar.any():
+            # A whole test set of unfamiliar inputs is set against all the familiar ones.
             known = self.everything.scores[name][self.everything.familiar]
             familiar = np.append(np.ones(len(known), dtype=bool), familiar)
             confidence = np.append(known, confidence)
@@ -194,7 +191,7 @@ class _Describer:
 
 
 def _no_rows(part: Predictions) -> Entry:
-    reason = "no row is left to score" if part.familiar is None else "no input is familiar"
+    reason = "no input is familiar" if len(part.correct) else "no row is left to score"
     summary: Entry = {"n": 0, "scores": {name: {} for name in part.scores}, "comparisons": []}
     _set_undefined(summary, reason, "accuracy")
     for entry in summary["scores"].values():

@@ -22,12 +22,13 @@ def draw_roc(ax: Axes, curves: Curves, *, styles: Styles | None = None) -> None:
     """Type-2 ROC curves, each with its AUROC₂ in the legend."""
     ax.plot([0, 1], [0, 1], color="0.7", linestyle=":", linewidth=1)
     entries = []
-    for label, data in curves.items():
+    for label, (correct, confidence) in curves.items():
         try:
-            (x, y), area = metrics.roc_curve(*data), f"{metrics.auroc2(*data):.3f}"
+            x, y = metrics.roc_curve(correct, confidence)
+            area = f"{metrics.auroc2(correct, confidence):.3f}"
         except metrics.Undefined:
             x, y, area = np.empty(0), np.empty(0), "undefined"
-        entries.append(_line(ax, x, y, label, area, styles))
+        entries.append(_line(ax, x, y, label, area=area, styles=styles))
     ax.set(xlabel="Share of errors accepted", ylabel="Share of correct predictions accepted")
     ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     _legend(ax, entries, "AUROC₂", "lower right")
@@ -35,10 +36,11 @@ def draw_roc(ax: Axes, curves: Curves, *, styles: Styles | None = None) -> None:
 
 def draw_risk_coverage(ax: Axes, curves: Curves, *, styles: Styles | None = None) -> None:
     """The error rate among the most confident predictions, each curve with its AURC in the legend."""
-    entries = [
-        _line(ax, *metrics.risk_coverage_curve(*data), label, f"{metrics.aurc(*data):.4f}", styles)
-        for label, data in curves.items()
-    ]
+    entries = []
+    for label, (correct, confidence) in curves.items():
+        tally = metrics.Tally.of(correct, confidence)
+        coverage, risk = tally.risk_coverage_curve
+        entries.append(_line(ax, coverage, risk, label, area=f"{tally.aurc():.4f}", styles=styles))
     ax.set(xlabel="Coverage", ylabel="Error rate among accepted", xlim=(0, 1), ylim=(0, None))
     _legend(ax, entries, "AURC", "best")
 
@@ -52,12 +54,13 @@ def curves_figure(curves: Curves) -> Figure:
     return figure
 
 
-def _line(ax: Axes, x: np.ndarray, y: np.ndarray, label: str, area: str, styles: Styles | None) -> Line2D:
+def _line(ax: Axes, x: np.ndarray, y: np.ndarray, label: str, *, area: str, styles: Styles | None) -> Line2D:
     (line,) = ax.plot(*_thinned(x, y))
     line.set(**(styles or {}).get(label, {}))
     text = "".join(character if character.isprintable() else " " for character in label)
     if len(text) > LONGEST_LABEL:
-        text = f"{text[: LONGEST_LABEL // 2]}…{text[1 - LONGEST_LABEL // 2 :]}"
+        half = LONGEST_LABEL // 2
+        text = f"{text[:half]}…{text[-(half - 1) :]}"
     line.set_label(f"{text} ({area})")
     return line
 
@@ -66,9 +69,8 @@ def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Keep the points either side of each line of a grid finer than a pixel, so files stay small."""
     if len(x) <= RESOLUTION:
         return x, y
-    crosses = (np.diff(np.floor(x * RESOLUTION)) != 0) | (
-        np.diff(np.floor(y * RESOLUTION / (y.max() or 1))) != 0
-    )
+    column, row = np.floor(x * RESOLUTION), np.floor(y * RESOLUTION / (y.max() or 1))
+    crosses = (np.diff(column) != 0) | (np.diff(row) != 0)
     keep = np.append(True, crosses) | np.append(crosses, True)
     return x[keep], y[keep]
 

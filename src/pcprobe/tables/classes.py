@@ -6,13 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pcprobe.errors import InputError
-from pcprobe.tables.columns import FALSE, TRUE, categories, find_column, listing, numbers, refuse
-from pcprobe.tables.files import check_size
+from pcprobe.tables.columns import (
+    FALSE,
+    TRUE,
+    categories,
+    cells_of,
+    column_of,
+    find_column,
+    listing,
+    numbers,
+    refuse,
+)
 from pcprobe.tables.layout import name_key
+from pcprobe.tables.limits import check_size
 
 ROW_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # As pandas saves one that has no name.
 STATISTICS = {"id", "index", "label", "target", "pred", "prediction", "predicted", "conf", "confidence"}
@@ -26,7 +35,7 @@ def is_array_file(name: str | Path) -> bool:
 def read_array(path: str | Path) -> np.ndarray:
     """A .npy file. Mapping it refuses pickled objects, and a header that claims more than the file holds."""
     try:
-        check_size(Path(path))
+        check_size(Path(path).stat().st_size)
         return np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except ValueError as error:
         raise InputError(f"cannot read {path} as an array of numbers: {error}") from None
@@ -58,16 +67,23 @@ def class_columns(
             raise InputError(f"no column matches {pattern!r}; the columns are {listing(table.columns)}")
         _require_classes(pattern, matches)
         found |= matches
-    numbered = [re.fullmatch(r"(\D*)(\d+)(\D*)", each) for each in found.values()]
-    if len(found) > 1 and all(numbered) and len({each.group(1, 3) for each in numbered if each}) == 1:
-        signs = {column: -1 if re.search(r"(^|[\s_])-\d+\D*$", column) else 1 for column in found}
-        order = sorted(
-            (signs[column] * int(each[2]), column)
-            for each, column in zip(numbered, found, strict=True)
-            if each
-        )
-        return {column: str(number) for number, column in order}
-    return found
+    return _by_number(found) or found
+
+
+def _by_number(classes: dict[str, str]) -> dict[str, str] | None:
+    """The columns in the order of their numbers, if their classes differ by nothing else."""
+    number_of, surroundings = {}, set()
+    for column, key in classes.items():
+        parts = re.fullmatch(r"(\D*)(\d+)(\D*)", key)
+        if parts is None:
+            return None
+        before, digits, after = parts.groups()
+        negative = re.search(r"(^|[\s_])-\d+\D*$", column)  # As in p_-1; the key has lost its hyphens.
+        number_of[column] = -int(digits) if negative else int(digits)
+        surroundings.add((before, after))
+    if len(classes) < 2 or len(surroundings) > 1:
+        return None
+    return {column: str(number_of[column]) for column in sorted(number_of, key=number_of.__getitem__)}
 
 
 def _require_classes(pattern: str, matches: dict[str, str]) -> None:
@@ -77,23 +93,24 @@ def _require_classes(pattern: str, matches: dict[str, str]) -> None:
     if odd:
         raise InputError(
             f"{pattern!r} also matches {listing(odd)}, which may not be a class; "
-            "rename that, or give --classes once for each class"
+            "rename that, or give the option once for each class"
         )
 
 
 def class_outputs(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """The (n, k) outputs in k columns, or in one Parquet column of lists."""
-    if len(columns) == 1:
-        column = table[find_column(table, columns[0])]
-        cells = pa.array(column)
-        if hasattr(cells.type, "value_field"):
-            lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
-            if (lengths != lengths[0]).any():
-                refuse(
-                    column, lengths != lengths[0], f"does not have {lengths[0]} values, as the first row does"
-                )
-            return np.asarray(pc.list_flatten(cells)).reshape(len(table), lengths[0])
-    return np.column_stack([numbers(table, name) for name in columns])
+    """The (n, k) outputs in k columns, or in one column of lists."""
+    if not table.columns.is_unique:  # A repeated name elsewhere would slow each lookup.
+        table = table.loc[:, table.columns.isin(columns)]
+    column = column_of(table, columns[0])
+    cells = cells_of(column)
+    if len(columns) > 1 or not hasattr(cells.type, "value_field"):
+        return np.column_stack([numbers(table, name, infinite=True) for name in columns])
+    lengths = pc.list_value_length(cells).fill_null(-1).to_numpy()
+    if (lengths < 0).any():
+        refuse(column, lengths < 0, "is a missing value")
+    if (lengths != lengths[0]).any():
+        refuse(column, lengths != lengths[0], f"does not have {lengths[0]} values, as the first row does")
+    return np.asarray(pc.list_flatten(cells)).reshape(len(table), lengths[0])
 
 
 def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_classes: int) -> np.ndarray:
@@ -102,9 +119,8 @@ def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_cla
     # A minus sign is not a hyphen: −1, which often means "unlabelled", must not become class 1.
     keys = [each if each.startswith("-") else _unpadded(name_key(each)) for each in labels.categories]
     classes = [_unpadded(each) for each in columns.values()]
-    by_name = len(columns) == n_classes and (
-        any(map(str.isdecimal, classes)) or not any(map(str.isdecimal, keys))
-    )
+    numbered_columns, numeric_labels = any(map(str.isdecimal, classes)), any(map(str.isdecimal, keys))
+    by_name = len(columns) == n_classes and (numbered_columns or not numeric_labels)
     if not by_name:
         if classes[0] in TRUE and classes[-1] in FALSE and len(classes) == 2:
             raise InputError(
@@ -119,8 +135,41 @@ def class_indices(table: pd.DataFrame, name: str, columns: dict[str, str], n_cla
         position = {_unpadded(name_key(column)): i for i, column in enumerate(columns)} | position
     indices = np.array([position.get(key, -1) for key in keys])[labels.codes]
     if indices.min() < 0:
-        refuse(table[find_column(table, name)], indices < 0, f"is not one of the classes {listing(classes)}")
+        refuse(column_of(table, name), indices < 0, f"is not one of the classes {listing(classes)}")
     return indices
+
+
+def binary_indices(table: pd.DataFrame, name: str, output: str) -> np.ndarray:
+    """1 for the labels of the class whose logit or probability is in the column `output`, and 0 otherwise."""
+    labels = categories(table, name)
+    keys = [each.casefold() for each in labels.categories]
+    if len(keys) > 2:
+        raise InputError(
+            f"{output!r} is one column, which serves two classes, but {name!r} has {len(keys):,}: "
+            f"{listing(labels.categories)}; name a column for each class"
+        )
+    true = [key in TRUE or key == "+1" for key in keys]
+    false = [key in FALSE or key == "-1" for key in keys]
+    if sum(true) <= 1 and sum(false) <= 1 and sum(true) + sum(false) == len(keys):
+        require_positive_name(output)
+        return np.array(true, dtype=np.int64)[labels.codes]
+    named = [f"_{name_key(output, '_')}".endswith(f"_{name_key(key, '_')}") for key in keys]
+    if sum(named) != 1:
+        raise InputError(
+            f"nothing says which of {listing(labels.categories)} the column {output!r} speaks for; "
+            "end its name with that label, as in logit_dog, or use labels 0 and 1"
+        )
+    return np.array(named, dtype=np.int64)[labels.codes]
+
+
+def require_positive_name(output: str) -> None:
+    """A lone logit_0 could be class 0's, or a network's only output, which is class 1's."""
+    last_word = name_key(output, "_").rpartition("_")[2]
+    if last_word in FALSE or re.search(r"(?<!\d)0$", last_word):
+        raise InputError(
+            f"a lone column is read as class 1's, but the name {output!r} suggests class 0; "
+            "rename it, or name a column for each class"
+        )
 
 
 def _unpadded(key: str) -> str:

@@ -18,8 +18,17 @@ MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 TRUE = {"1", "true", "t", "yes", "y", "correct", "wahr", "vrai", "verdadero"}
 FALSE = {"0", "false", "f", "no", "n", "incorrect", "wrong", "error", "falsch", "faux", "falso"}
 DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+INFINITY = r"(?i)^[-+]?inf(inity)?$"
 COMMA_GROUPS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 POINT_GROUPS = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"
+
+
+class CellError(InputError):
+    """A cell does not hold what its column should. It may be missing, or a marker that stands for that."""
+
+    def __init__(self, message: str, value: str) -> None:
+        super().__init__(message)
+        self.value = value
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -29,50 +38,73 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """The table's spelling of `name`: an exact match, or else one that has the same `name_key`."""
-    if name in table.columns and table.columns.is_unique:
-        return name
-    found = [each for each in table.columns if each == name] or [
-        each for each in table.columns if name_key(each) == name_key(name)
-    ]
-    if not found:
+    return table.columns[_position(table, name)]
+
+
+def column_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """The column that `find_column` finds."""
+    if table.columns.is_unique and name in table.columns:  # Quicker, which tells in wide tables.
+        return table[name]
+    return table.iloc[:, _position(table, name)]
+
+
+def _position(table: pd.DataFrame, name: str) -> int:
+    """Of identical twins, the first one's."""
+    if name in table.columns:
+        found = table.columns.get_loc(name)  # If the name repeats, a slice or a mask.
+        if isinstance(found, int):
+            return found
+        positions = np.arange(table.shape[1])[found].tolist()
+    else:
+        key = name_key(name)
+        positions = [i for i, each in enumerate(table.columns) if name_key(each) == key]
+    if not positions:
         raise InputError(
             f"there is no column {name!r}; the columns are {listing(filter(None, table.columns))}"
         )
-    if len(found) > 1:
-        raise InputError(f"more than one column is called {name!r}: {listing(found)}; rename all but one")
-    return found[0]
+    first, *others = positions
+    if not all(table.iloc[:, i].equals(table.iloc[:, first]) for i in others):
+        raise InputError(
+            f"more than one column is called {name!r}, and they differ: "
+            f"{listing(table.columns[positions])}; rename all but one"
+        )
+    return first
 
 
 def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
     """Name the first cell of `column` at which `bad` is true."""
     first, others = int(bad.argmax()), int(bad.sum()) - 1
     value = column.iloc[first]
-    value = "" if value is None or value is pd.NA else str(value).strip()
+    value = "" if pd.isna(value) is True else str(value).strip()
     if value.casefold() in MISSING:
         problem = "is a missing value; fill it in or remove the row"
-    raise InputError(
-        f"column {column.name!r}, {column.index.name or 'row'} {column.index[first]}: "
-        f"{repr(value[:40]) if value else 'the empty cell'} {problem}"
-        + (f" ({others:,} more in this column)" if others else "")
-    )
+    cell = repr(value[:40]) if value else "the empty cell"
+    message = f"column {column.name!r}, {column.index.name or 'row'} {column.index[first]}: {cell} {problem}"
+    if others:
+        message += f" ({others:,} more in this column)"
+    raise CellError(message, value)
 
 
-def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
-    """A column as finite float64, correctly rounded. Decimal commas and percentages are understood."""
-    column = table[find_column(table, name)]
-    cells, decimal_comma = _arrow(column), table.attrs.get("decimal_comma", False)
+def numbers(table: pd.DataFrame, name: str, *, infinite: bool = False) -> np.ndarray:
+    """A column as float64, correctly rounded, and finite unless `infinite` is allowed.
+
+    Decimal commas and percentages are understood.
+    """
+    column = column_of(table, name)
+    cells, decimal_comma = cells_of(column), table.attrs.get("decimal_comma", False)
     if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy()
     else:
         values = _parse(column, _text(column), decimal_comma)
-    if not np.isfinite(values).all():
-        refuse(column, ~np.isfinite(values), "is not a finite number")
+    bad = np.isnan(values) if infinite else ~np.isfinite(values)
+    if bad.any():
+        refuse(column, bad, "is not a number" if infinite else "is not a finite number")
     return values
 
 
 def booleans(table: pd.DataFrame, name: str) -> np.ndarray:
     """A column of 1/0, true/false, yes/no or correct/incorrect, in any letter case."""
-    column = table[find_column(table, name)]
+    column = column_of(table, name)
     codes, spellings = _distinct(column)
     words = [spelling.casefold() for spelling in spellings]
     known = np.array([word in TRUE or word in FALSE for word in words])
@@ -88,13 +120,15 @@ def label_key(label: str) -> str:
 
 def categories(table: pd.DataFrame, name: str) -> pd.Categorical:
     """A column of labels, in order of first appearance. Equal `label_key`s take the first spelling."""
-    column = table[find_column(table, name)]
+    column = column_of(table, name)
     codes, spellings = _distinct(column)
     missing = np.array([spelling.casefold() in MISSING for spelling in spellings])
     if missing.any():
         refuse(column, missing[codes], "is a missing value")
-    first: dict[str, str] = {}
-    merged, names = pd.factorize(pd.Index([first.setdefault(label_key(each), each) for each in spellings]))
+    first_spelling: dict[str, str] = {}
+    for each in spellings:
+        first_spelling.setdefault(label_key(each), each)
+    merged, names = pd.factorize(pd.Index([first_spelling[label_key(each)] for each in spellings]))
     return pd.Categorical.from_codes(merged[codes], names)
 
 
@@ -103,12 +137,36 @@ def labels(table: pd.DataFrame, name: str) -> np.ndarray:
     return np.asarray(categories(table, name), dtype=object)
 
 
-def _arrow(column: pd.Series) -> pa.ChunkedArray:
-    return pa.chunked_array(pa.array(column))
+def holds(column: pd.Series, values: Iterable[str]) -> np.ndarray:
+    """Where the column holds one of `values`: as labels, by `label_key`, and as numbers, by value."""
+    cells, values = cells_of(column), list(values)
+    wanted = [float(each) for each in values if re.fullmatch(DECIMAL, each)]
+    found = np.zeros(len(cells), dtype=bool)
+    if any(each.casefold() in MISSING for each in values):
+        found |= cells.is_null(nan_is_null=True).to_numpy()
+    if pa.types.is_nested(cells.type):
+        return found
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+        return found | np.isin(cells.to_numpy(), wanted)
+    text = pc.utf8_trim(pc.utf8_trim_whitespace(_text(column)), '"')
+    letters = pa.array([each for each in values if len(each) == 1], pa.string())
+    words = pa.array([each.lower() for each in values if len(each) != 1], pa.string())
+    found |= pc.is_in(text, letters).to_numpy() | pc.is_in(pc.utf8_lower(text), words).to_numpy()
+    if wanted:
+        with_points = pc.replace_substring(pc.replace_substring(text, "−", "-"), ",", ".")
+        found |= np.isin(_floats(with_points), wanted)
+    return found
+
+
+def cells_of(column: pd.Series) -> pa.ChunkedArray:
+    try:
+        return pa.chunked_array(pa.array(column))
+    except (pa.ArrowException, OverflowError):  # One field of JSON can hold both numbers and text.
+        return pa.chunked_array(pa.array(column.astype("string")))
 
 
 def _text(column: pd.Series) -> pa.ChunkedArray:
-    cells = _arrow(column)
+    cells = cells_of(column)
     try:
         return cells.cast(pa.string()).fill_null("")
     except pa.ArrowException:
@@ -153,7 +211,12 @@ def _parse(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) -> np.
         if not percent.all():
             refuse(column, ~percent, "has no % sign, unlike other cells")
         text = pc.binary_join_element_wise(text, "e-2", "")
-    return pc.if_else(pc.match_substring_regex(text, DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
+    return _floats(text)
+
+
+def _floats(text: pa.ChunkedArray) -> np.ndarray:
+    is_number = pc.match_substring_regex(text, f"{DECIMAL}|{INFINITY}")
+    return pc.if_else(is_number, text, "nan").cast(pa.float64()).to_numpy()
 
 
 def _with_points(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
@@ -165,7 +228,9 @@ def _with_points(column: pd.Series, text: pa.ChunkedArray, decimal_comma: bool) 
 
     def grouped(where: np.ndarray, pattern: str) -> bool:
         cells = pc.utf8_trim_whitespace(text.filter(where))
-        return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (cells[:1], cells))
+        if not re.match(pattern, cells[0].as_py()):  # The first cell nearly always settles it.
+            return False
+        return pc.all(pc.match_substring_regex(cells, pattern)).as_py()
 
     ambiguous = "could have a decimal mark or a thousands separator; save the column without separators"
     if not commas.any():

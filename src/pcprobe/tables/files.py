@@ -1,60 +1,93 @@
-"""Read a CSV or Parquet file into a data frame whose index says where each row came from."""
+"""Read a file into a data frame whose index says where each row came from."""
 
 import io
-import re
-from itertools import islice
+import zipfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
 
 from pcprobe.errors import InputError
-from pcprobe.tables.layout import Layout, find_layout
+from pcprobe.tables.columns import listing
+from pcprobe.tables.delimited import read_delimited
+from pcprobe.tables.limits import check_shape, check_size
 
-MAX_BYTES = 4 * 2**30
-MAX_CELLS = 500_000_000
-MAX_COLUMNS = 50_000
-SAMPLE_LINES = 1000
-SAMPLE_BYTES = 2**20
+JSON_LINES = (".jsonl", ".ndjson")
+JSON_BLOCK = 10_000  # Lines parsed at once.
+WORKBOOKS = (".xlsx", ".xlsm")
+AS_ARRAY = "save each array with numpy.save, as .npy"
+AS_TABLE = "export the table as CSV or Parquet"
+UNREAD_FORMATS = {
+    (".pt", ".pth", ".ckpt"): "a PyTorch file, which could run code when loaded; " + AS_ARRAY,
+    (".pkl", ".pickle", ".joblib"): "a pickle, which could run code when loaded; " + AS_TABLE,
+    (".npz",): "a NumPy archive; " + AS_ARRAY,
+    (".safetensors",): "a safetensors file; " + AS_ARRAY,
+    (".h5", ".hdf5"): "an HDF5 file; " + AS_TABLE,
+    (".mat",): "a MATLAB file; " + AS_TABLE,
+    (".rds", ".rda", ".rdata"): "an R data file; " + AS_TABLE,
+    (".sav", ".dta", ".sas7bdat"): "an SPSS, Stata or SAS file; " + AS_TABLE,
+    (".feather", ".arrow"): "an Arrow file; " + AS_TABLE,
+    (".ods", ".xlsb", ".numbers"): "a spreadsheet of another kind than .xlsx; " + AS_TABLE,
+    (".json",): "JSON; save it with one object per line, and name it .jsonl",
+    (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz", ".zst"): "packed otherwise than by gzip alone; unpack it",
+}
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    """Read Parquet, or UTF-8 text separated by commas, semicolons, tabs or bars.
+def read_table(path: str | Path, *, sheet: str | None = None) -> pd.DataFrame:
+    """Read delimited UTF-8 text, Parquet, JSON Lines (.jsonl) or a workbook (.xlsx), gzipped (.gz) or not.
 
     Empty rows, and whatever precedes the header, are dropped. Cells of a text file stay text until `numbers`,
-    `booleans` or `labels` is asked for their column. The index holds line numbers (for Parquet, row numbers).
+    `booleans` or `labels` is asked for their column. The index holds line, row or record numbers.
     """
     path = Path(path)
+    check_format(path)
+    suffix = _suffix(path)
     try:
-        check_size(path)
-        data = path.read_bytes()
-        table = _parquet(data) if data.startswith(b"PAR1") else _delimited(data)
+        if sheet is not None and suffix not in WORKBOOKS:
+            raise InputError("it is not a workbook, so it has no sheets")
+        check_size(path.stat().st_size)
+        data = _gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+        if data.startswith(b"PAR1"):
+            table = _parquet(data)
+        elif suffix in JSON_LINES:
+            table = _json_lines(data)
+        elif suffix in WORKBOOKS:
+            table = _workbook(data, sheet)
+        else:
+            table = read_delimited(data)
         if table.empty:
             raise InputError("it has a header but no rows")
     except UnicodeDecodeError:
         raise InputError(
-            f"cannot read {path}: it is not Parquet or UTF-8 text; save it as CSV UTF-8"
+            f"cannot read {path}: it is not UTF-8 text, Parquet, .gz or .xlsx; save it as CSV UTF-8"
         ) from None
     except (InputError, pa.ArrowException) as error:
         raise InputError(f"cannot read {path}: {error}") from None
     return table
 
 
-def check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"it is larger than the limit of {MAX_BYTES / 2**30:g} GiB")
+def check_format(path: Path) -> None:
+    """Refuse, by its name, a file of a kind that is not read."""
+    for suffixes, advice in UNREAD_FORMATS.items():
+        if _suffix(path) in suffixes:
+            raise InputError(f"cannot read {path}: it is {advice}")
 
 
-def _check_shape(rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"it has {rows:,} rows and {columns:,} columns; "
-            f"the limits are {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
-        )
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _gunzip(path: Path) -> bytes:
+    data = io.BytesIO()
+    with pa.input_stream(path, compression="gzip") as stream:
+        try:
+            while block := stream.read(2**24):
+                data.write(block)
+                check_size(data.tell())
+        except OSError as error:
+            raise InputError(f"it is not a whole gzip file ({error})") from None
+    return data.getvalue()
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
@@ -62,84 +95,52 @@ def _parquet(data: bytes) -> pd.DataFrame:
     rows, columns = file.metadata.num_rows, file.metadata.num_columns
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     values = sum(group.column(i).num_values for group in groups for i in range(columns))
-    _check_shape(rows, max(columns, values // max(rows, 1)))  # A column of lists counts as several.
+    check_shape(rows, max(columns, values // max(rows, 1)))  # A column of lists counts as several.
     table = file.read().to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
     return table.dropna(how="all")
 
 
-def _delimited(data: bytes) -> pd.DataFrame:
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    layout = find_layout((list(islice(text, 10)) + text.readlines(SAMPLE_BYTES))[:SAMPLE_LINES])
-    _check_shape(data.count(b"\n") or data.count(b"\r"), len(layout.names))
-    header_end = next(islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.header_line - 1, None)).end()
-    if header_end == len(data):
-        return pd.DataFrame()
-    cells, skipped = _cells(pa.py_buffer(data)[header_end:], layout)
-    lines = np.delete(np.arange(len(cells) + len(skipped)), skipped) + layout.header_line + 1
-    if b'"' in data:  # A quoted cell may span lines.
-        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in cells.columns)
-        lines += np.cumsum(breaks) - breaks
-        if np.any(breaks):
-            _require_closed_quotes(data, header_end, layout.separator)
-    table = cells.to_pandas(types_mapper=pd.ArrowDtype)
-    table.columns, table.index = layout.names, pd.Index(lines, name="line")
-    table.attrs["decimal_comma"] = layout.decimal_comma
-    empty = _empty_rows(cells)
-    return table[~empty] if empty.any() else table
+def _json_lines(data: bytes) -> pd.DataFrame:
+    """Through pandas, since pyarrow refuses a file if any field, however nested, mixes numbers and text."""
+    check_size(len(data), parsed=True)
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+    try:
+        with pd.read_json(
+            text, lines=True, chunksize=JSON_BLOCK, dtype=False, convert_axes=False, precise_float=True
+        ) as reader:
+            blocks = list(reader)
+    except UnicodeDecodeError:
+        raise
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"it does not have one whole JSON object on each line ({error})") from None
+    check_shape(sum(map(len, blocks)), len({name for block in blocks for name in block}))
+    table = pd.concat(blocks) if blocks else pd.DataFrame()
+    table.columns = table.columns.astype(str)
+    table.index = pd.RangeIndex(1, len(table) + 1, name="record")
+    return table
 
 
-def _require_closed_quotes(data: bytes, start: int, separator: str) -> None:
-    """A stray quote runs on to the next one or to the end, and takes the rows between into its cell."""
-    inside = f"[^{separator}\\r\\n]"
-    quoted = re.compile(f'(?<!{inside})"(?:[^"]++|"")*+(" *(?!{inside}))?'.encode())
-    for cell in quoted.finditer(data, start):
-        if not cell[1] and b"\n" in cell[0].rstrip():
-            line = data.count(b"\n", 0, cell.start()) + 1
-            raise InputError(f"a quote on line {line} is never closed")
-
-
-def _cells(body: pa.Buffer, layout: Layout) -> tuple[pa.Table, list[int]]:
-    """The cells below the header as text, and the positions of the blank and comment rows left out."""
-    names = [str(i) for i in range(len(layout.names))]
-    skipped, ragged = [], []
-
-    def on_wrong_width(row: pa.csv.InvalidRow) -> str:
-        comment = row.text.startswith("#" if row.actual_columns == 1 else "# ")
-        if row.text.replace(layout.separator, "").strip() and not comment:
-            ragged.append(row)
-            return "error"
-        skipped.append(row.number - 1)
-        return "skip"
+def _workbook(data: bytes, sheet: str | None) -> pd.DataFrame:
+    """A sheet has titles, notes and empty rows just as the CSV saved from it would, and is read as that."""
+    from python_calamine import CalamineError
 
     try:
-        cells = pa.csv.read_csv(
-            pa.BufferReader(body),
-            # Rows are numbered only when there is one thread.
-            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
-            pa.csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_wrong_width,
-            ),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()), parsed=True)
+        sheets = pd.read_excel(
+            io.BytesIO(data), sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
-    except pa.ArrowInvalid:
-        if not ragged:
-            raise
-        row = ragged[0]
-        raise InputError(
-            f"line {layout.header_line + row.number} does not have the header's "
-            f"{row.expected_columns} cells, but {row.actual_columns}: {row.text[:60]!r}"
-        ) from None
-    return cells, skipped
-
-
-def _empty_rows(cells: pa.Table) -> np.ndarray:
-    empty = np.ones(len(cells), dtype=bool)
-    for column in cells.columns:
-        empty &= pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-        if not empty.any():
-            break
-    return empty
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise InputError(f"it does not open as an Excel workbook ({error}); save it as CSV UTF-8") from None
+    filled = [name for name, cells in sheets.items() if not cells.empty]
+    if not filled:
+        raise InputError("it is empty")
+    if sheet is None and len(filled) > 1:
+        raise InputError(f"it has the sheets {listing(filled)}; choose one with pcprobe score --sheet")
+    if sheet is not None and sheet not in filled:
+        raise InputError(f"it has no sheet {sheet!r} with cells, but only {listing(filled)}")
+    # A line break within a cell would put the line numbers out of step with the sheet's rows.
+    cells = sheets[sheet or filled[0]].replace(r"[\r\n]+", " ", regex=True)
+    table = read_delimited(cells.to_csv(sep="\t", header=False, index=False).encode())
+    return table.rename_axis("row")

@@ -14,6 +14,7 @@ SEPARATORS = "\t;|,"
 NOTE_ROWS = 12
 NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 DECIMAL_POINT = re.compile(r"[-+]?(0?\.\d+|\d+\.(\d{1,2}|\d{4,}))")  # Cannot be a thousands separator.
+R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # As write.table gives it by default.
 
 Row = tuple[int, list[str]]  # The line on which a row ends, and its cells.
 
@@ -28,21 +29,31 @@ class Layout:
 
 def find_layout(lines: list[str]) -> Layout:
     """Choose the separator that gives the longest run of equally wide rows, then the header among them."""
-    splits = {separator: _rows(lines, separator) for separator in SEPARATORS}
+    separators = " " + SEPARATORS if lines and R_HEADER.fullmatch(lines[0]) else SEPARATORS
+    splits = {separator: _rows(lines, separator) for separator in separators}
     separator = max(splits, key=lambda each: _longest_run(splits[each]))
     if not _longest_run(splits[separator]):
         separator = ","
     rows = splits[separator]
     if not rows:
         raise InputError("it is empty")
-    body = [cells for _, cells in rows[len(rows) // 2 :]]
+    body = [cells for _, cells in rows[len(rows) // 2 :]]  # The later half is past any notes.
     width = Counter(map(len, body)).most_common(1)[0][0]
     used = {i for cells in body if len(cells) == width for i in _filled(cells)}
     line, names = _header(rows, used)
+    below = [cells for end, cells in rows if end > line]
+    numbers = [cell for cells in below for cell in cells if NUMBER.fullmatch(cell)]
+    commas = any("," in cell for cell in numbers)
+    points = any(map(DECIMAL_POINT.fullmatch, numbers))
     if len(names) > max(used):  # Only the rows below the header may end in a separator.
         names += [""] * (width - len(names))
-    numbers = [cell for end, cells in rows if end > line for cell in cells if NUMBER.fullmatch(cell)]
-    commas, points = any("," in cell for cell in numbers), any(map(DECIMAL_POINT.fullmatch, numbers))
+    elif len(names) == width - 1 and below:
+        # R gives its row names no heading. But a cell too many is also what an unquoted 0,5 leaves.
+        quoted = lines[line].startswith('"')
+        may_be_split_number = separator == "," and not quoted and not any("." in cell for cell in numbers)
+        distinct = len({cells[0] for cells in below}) == len(below)
+        if distinct and not may_be_split_number:
+            names = ["", *names]
     return Layout(separator, names, line, decimal_comma=separator == ";" and commas and not points)
 
 
@@ -82,7 +93,8 @@ def _header(rows: list[Row], used: set[int]) -> Row:
         if _names_all(cells, used):
             return line, cells
         filled = _filled(cells)
-        if 2 * len(filled) > len(used) and not (cells[0].startswith("# ") and len(filled) < len(used)):
+        comment = cells[0].startswith("# ") and len(filled) < len(used)
+        if len(filled) > len(used) / 2 and not comment:
             fallback = fallback or (line, cells)
             if filled >= used:
                 break  # Data, or a header with numbers for names; no later row can be the header.
@@ -95,12 +107,14 @@ def _below_notes(rows: list[Row], used: set[int]) -> list[Row]:
     Rows that start with a number, or lie above a repeated header, are data and not notes.
     """
     for i in range(1, min(len(rows) - 1, NOTE_ROWS)):
-        after_blank = rows[i][0] > rows[i - 1][0] + 1
-        if _has_number(rows[i - 1][1][:1]) or any(_alike(cells, rows[i][1]) for _, cells in rows[:i]):
+        previous_line, previous = rows[i - 1]
+        line, candidate = rows[i]
+        if NUMBER.fullmatch(previous[0]) or any(_alike(cells, candidate) for _, cells in rows[:i]):
             break
+        after_blank = line > previous_line + 1
         if (
             after_blank
-            and _names_all(rows[i][1], used)
+            and _names_all(candidate, used)
             and all(_has_number(cells) for _, cells in rows[i + 1 :])
         ):
             return rows[i:]
