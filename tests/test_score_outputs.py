@@ -122,6 +122,15 @@ def test_other_infinities_are_refused(row, message):
         run("z.npy --labels y.npy")
 
 
+def test_a_table_may_hold_only_the_infinity_that_means_probability_zero():
+    Path("t.csv").write_text("e_0,e_1,y,sure\n1,inf,0,-0.5\n2,3,1,-inf\n")
+    found = score("t.csv --energies 'e_*' --labels y --confidence sure")["scores"]
+    assert found["energy_margin"]["auroc2"] == found["sure"]["auroc2"] == 1
+    for arguments in ("--classes 'e_*' --labels y", "--correct y --confidence e_1"):
+        with pytest.raises(InputError, match="'e_1', line 2: 'inf' is not a finite"):
+            run(f"t.csv {arguments}")
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -199,10 +199,10 @@ def test_exports_give_the_same_values(read, name, content):
     assert_clean(read(content, name))
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_subnormal=False), min_size=1))
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False, allow_subnormal=False), min_size=1))
 def test_floats_in_json_lines_round_trip_exactly(read, values):
     table = read("\n".join(json.dumps({"created_at": each}) for each in values), "t.jsonl")
-    assert numbers(table, "created_at", infinite=True).tolist() == values
+    assert numbers(table, "created_at").tolist() == values
 
 
 def test_a_field_may_change_its_type_between_blocks_of_json_lines(read, monkeypatch):

@@ -97,14 +97,14 @@ def _require_classes(pattern: str, matches: dict[str, str]) -> None:
         )
 
 
-def class_outputs(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """The (n, k) outputs in k columns, or in one column of lists."""
+def class_outputs(table: pd.DataFrame, columns: Sequence[str], *, impossible: float) -> np.ndarray:
+    """The (n, k) outputs in k columns, or in one column of lists. The infinity `impossible` is allowed."""
     if not table.columns.is_unique:  # A repeated name elsewhere would slow each lookup.
         table = table.loc[:, table.columns.isin(columns)]
     column = column_of(table, columns[0])
     cells = cells_of(column)
     if len(columns) > 1 or not hasattr(cells.type, "value_field"):
-        return np.column_stack([numbers(table, name, infinite=True) for name in columns])
+        return np.column_stack([numbers(table, name, allow=impossible) for name in columns])
     lengths = pc.list_value_length(cells).fill_null(-1).to_numpy()
     if (lengths < 0).any():
         refuse(column, lengths < 0, "is a missing value")

@@ -85,8 +85,8 @@ def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
     raise CellError(message, value)
 
 
-def numbers(table: pd.DataFrame, name: str, *, infinite: bool = False) -> np.ndarray:
-    """A column as float64, correctly rounded, and finite unless `infinite` is allowed.
+def numbers(table: pd.DataFrame, name: str, *, allow: float | None = None) -> np.ndarray:
+    """A column as float64, correctly rounded, and finite but for the one infinity that `allow` names.
 
     Decimal commas and percentages are understood.
     """
@@ -96,9 +96,11 @@ def numbers(table: pd.DataFrame, name: str, *, infinite: bool = False) -> np.nda
         values = cells.cast(pa.float64(), safe=False).to_numpy()
     else:
         values = _parse(column, _text(column), decimal_comma)
-    bad = np.isnan(values) if infinite else ~np.isfinite(values)
+    bad = ~np.isfinite(values)
+    if allow is not None:
+        bad &= values != allow
     if bad.any():
-        refuse(column, bad, "is not a number" if infinite else "is not a finite number")
+        refuse(column, bad, "is not a finite number")
     return values
 
 

@@ -20,7 +20,7 @@ def read_confidence(
     table: pd.DataFrame, names: Sequence[str], correct: Sequence[np.ndarray], scales: Sequence[str]
 ) -> Predictions:
     """`correct` has one vector for all the columns, or one for each. A scale is [COLUMN=]LOW-HIGH."""
-    scores = {name: numbers(table, name) for name in names}
+    scores = {name: numbers(table, name, allow=-np.inf) for name in names}  # The log of probability 0.
     found = from_scores(correct[0], scores)
     stated: dict[str, re.Match[str]] = {}
     for scale in sorted(scales, key=lambda each: "=" in each):  # A column's own scale has the last word.

@@ -143,7 +143,8 @@ def _classifier(
     table, familiar = _rows(whole, kept), familiar[kept]
     derived = []
     for kind, columns in sources:
-        values = classes.class_outputs(table, list(columns))
+        impossible = np.inf if kind == "energies" else -np.inf
+        values = classes.class_outputs(table, list(columns), impossible=impossible)
         if classes.is_array_file(request.labels):
             labels, unfamiliar = classes.read_array(request.labels), _numeric_marker(request)
             if labels.shape[:1] != kept.shape:
