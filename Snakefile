@@ -1,33 +1,38 @@
-"""Run `snakemake --cores 1 reports/h1.json`; choose a study with `--config study=NAME`."""
+"""Run `snakemake --cores 1 reports/h1.json`; choose a study with `--config study=NAME`.
+
+Each rule names its node, a module whose `build` gets the rule's inputs and, as its settings, the other params.
+docs/architecture.md says how it is decided what is out of date, and how to add a rule of your own.
+"""
+
+from pathlib import Path
 
 from snakemake.utils import min_version
 
-from pcprobe.pipeline.flow import Flow
+from pcprobe.pipeline.adapter import Pipeline, without_traceback
+from pcprobe.pipeline.review import review_settings
+from pcprobe.studies.loading import folder_of, from_config
 
 min_version("9.27")
 
-flow = Flow(workflow, config)
-RESULTS, REPORTS = flow.results, flow.reports
+with without_traceback():
+    study = from_config(config)
+folder = folder_of(study)
+pipeline = Pipeline(workflow, study, folder)
+RESULTS, REPORTS = str(folder.results), str(folder.reports)
 LOGS = f"{RESULTS}/logs"
+
+
+include: "workflow/rules/common.smk"
+include: f"workflow/rules/{study.kind}.smk"
+include: "workflow/rules/review.smk"
 
 
 rule all:
     input:
-        flow.files(),
-        flow.selected_reports(),
+        FINAL,
+    default_target: True
 
 
-if flow.study.kind == "probe":
+if Path("workflow/local.smk").exists():
 
-    include: "workflow/rules/training.smk"
-    include: "workflow/rules/runs.smk"
-    include: "workflow/rules/analysis.smk"
-    include: "workflow/rules/report.smk"
-
-else:
-
-    include: f"workflow/rules/{flow.study.kind}.smk"
-
-
-onstart:
-    flow.start()
+    include: str(Path("workflow/local.smk").resolve())

@@ -35,7 +35,7 @@ def _about() -> None:
 
 
 for _name in COMMANDS:
-    _module = import_module(f"pcprobe.commands.{_name}{'_' * iskeyword(_name)}")
+    _module = import_module(f"pcprobe.commands.{_name}_" if iskeyword(_name) else f"pcprobe.commands.{_name}")
     app.command(_name, context_settings=getattr(_module, "CONTEXT", None))(_module.command)
 
 

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from pcprobe.errors import InputError
 
-FORMAT = 1
-"""The version of every stored format; see docs/formats.md."""
+FORMAT = 2
+"""The version of every stored format. Earlier ones are read too; see docs/formats.md."""
 
 
 def canonical(value: Any) -> str:
@@ -77,21 +77,15 @@ def read_json(path: Path) -> Any:
 
 def require_format(record: Any, path: Path) -> None:
     found = record.get("format") if isinstance(record, dict) else None
-    if found != FORMAT:
-        raise InputError(f"{path} has format {found}, and this version of pcprobe reads format {FORMAT}")
+    if found not in range(1, FORMAT + 1):
+        raise InputError(f"{path} has format {found}, and this version of pcprobe reads up to {FORMAT}")
 
 
-def differences(old: Any, new: Any, tolerance: float = 0, key: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """(dotted key, old, new) wherever two JSON values differ by more than a relative `tolerance`."""
+def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """(dotted key, old, new) wherever two JSON values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
-            yield from differences(old.get(name), new.get(name), tolerance, f"{key}.{name}".lstrip("."))
-    elif tolerance and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for n, pair in enumerate(zip(old, new, strict=True)):
-            yield from differences(pair[0], pair[1], tolerance, f"{key}[{n}]")
-    elif isinstance(old, float) and isinstance(new, float):
-        if not abs(old - new) <= tolerance * max(abs(old), abs(new), 1e-6):
-            yield key, old, new
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
     elif old != new:
         yield key, old, new
 

@@ -37,5 +37,5 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     def plain(self, **options: Any) -> dict[str, Any]:
-        """As JSON. Defaults are left out, so that a new optional key changes no existing hash."""
-        return self.model_dump(mode="json", exclude_defaults=True, **options)
+        """As JSON, defaults included."""
+        return self.model_dump(mode="json", **options)

@@ -4,11 +4,10 @@ Runs stored by that release stand on this evidence. A failure here means that th
 """
 
 import json
-from importlib import import_module
 
 import pytest
 
-from pcprobe.pipeline.code import PACKAGE, node_module
+from pcprobe.pipeline.code import PACKAGE, node_named
 from pcprobe.witness import disagreement, trial
 
 RECORDED = json.loads((PACKAGE / "pipeline/version_1_witnesses.json").read_text())
@@ -16,7 +15,7 @@ RECORDED = json.loads((PACKAGE / "pipeline/version_1_witnesses.json").read_text(
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_the_first_releases_witnesses_are_reproduced(name):
-    node = import_module(node_module("rgp_replicate" if name.startswith("rgp_") else name))
+    node = node_named("rgp_replicate" if name.startswith("rgp_") else name)
     for case in RECORDED[name]["cases"]:
         assert disagreement(case["witness"], node.witness(case["settings"])) is None
 

@@ -1,13 +1,19 @@
 """A study's files without training: made-up evaluations, and then every later node, called directly."""
 
+from dataclasses import replace
+
+import dag
 import numpy as np
 import pandas as pd
 
-from pcprobe.pipeline.clock import Clock
+from pcprobe.pipeline.code import code_hash
+from pcprobe.pipeline.formats import encode_outputs
 from pcprobe.pipeline.job import Folder
-from pcprobe.pipeline.runner import describe, node_of, store, work_for
+from pcprobe.pipeline.runner import Call, describe, publish, run_job
 from pcprobe.studies.loading import from_config
 
+JOBS = {}
+"""Those of each folder that has been built."""
 CLASSES = 10
 
 
@@ -30,21 +36,27 @@ def evaluation(random, images, scale=1.0, signal=2.0):
     )
 
 
-def build(job, folder, payloads=None):
-    payloads = payloads or node_of(job).build(work_for(job, folder))
-    store(job, folder, payloads, describe(job, dict.fromkeys(job.inputs, "0" * 64)), Clock())
+def made_up(job, folder, payloads):
+    provenance = describe(replace(job, options={}), dict.fromkeys(job.inputs), code_hash()) | {"facts": {}}
+    publish(job, folder, encode_outputs(job, payloads, provenance), provenance)
 
 
 def built(root, overrides, skip=(), flawless=()):
     """The study and its folder. Runs in `flawless` make no errors; `skip` has prefixes of nodes."""
     study, random = from_config(overrides), np.random.default_rng(0)
-    folder = Folder(root / "results", root / "reports")
-    for job in study.jobs(folder):
+    folder = Folder(root / "results" / study.name, root / "reports" / study.name)
+    JOBS[folder] = [
+        replace(job, settings=job.settings | {"bootstrap": {"resamples": 60, "seed": 0}})
+        if "bootstrap" in job.settings
+        else job
+        for job in dag.jobs(root, overrides)
+    ]
+    for job in JOBS[folder]:
         if job.node == "evaluate":
             scale, signal = 3 if "stdpc-ce" in job.run else 0.2, 50 if job.run in flawless else 2
-            build(job, folder, {"evaluation": evaluation(random, job.settings["images"], scale, signal)})
+            made_up(job, folder, {"evaluation": evaluation(random, job.settings["images"], scale, signal)})
         elif not job.node.startswith(("data", "train", *skip)):
-            build(job, folder)
+            run_job(job, Call(folder, "test"))
     return study, folder
 
 
@@ -53,4 +65,4 @@ def table(folder, name):
 
 
 def job_of(study, folder, node):
-    return next(job for job in study.jobs(folder) if job.node == node)
+    return next(job for job in JOBS[folder] if job.node == node)

@@ -1,3 +1,4 @@
+import dag
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +8,7 @@ from report.synthetic import built, table
 from scipy import stats
 
 from pcprobe.analysis.comparison import compare, expected_range, printed_range
-from pcprobe.pipeline.job import Folder
 from pcprobe.report.comparison import comparison_in_words, comparison_tables
-from pcprobe.studies.loading import from_config
 
 
 def judge(results, **figure):
@@ -99,7 +98,7 @@ def test_verdicts_limits_and_undefined_values():
     ],
 )
 def test_only_the_papers_protocol_is_judged(tmp_path, overrides, judged):
-    jobs = from_config({"study": "cifar10"} | overrides).jobs(Folder(tmp_path, tmp_path))
+    jobs = dag.jobs(tmp_path, {"study": "cifar10"} | overrides)
     assert [job.settings["judged"] for job in jobs if job.node == "compare"] == judged
 
 

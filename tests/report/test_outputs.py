@@ -2,6 +2,7 @@
 
 import base64
 import html
+import json
 import re
 import statistics
 from html.parser import HTMLParser
@@ -12,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from matplotlib.text import Text
-from report.synthetic import built, job_of, table
+from report.synthetic import JOBS, built, job_of, table
 
 from pcprobe.files import read_json
-from pcprobe.pipeline.code import modules_of
-from pcprobe.pipeline.runner import node_of, work_for
+from pcprobe.pipeline.code import node_named
+from pcprobe.pipeline.job import work_for
 from pcprobe.report.writers import escape_markdown
 from pcprobe.studies.probe.report.verdicts import answer, gates, question
 
@@ -104,7 +105,7 @@ def test_every_table_and_page_carries_the_notice(small):
 def test_every_figure_carries_the_notice_as_plain_text(small, name):
     study, folder = small
     job = job_of(study, folder, f"draw_{name}")
-    figure = node_of(job).build(work_for(job, folder))["png"]
+    figure = node_named(job.node).build(work_for(job, folder))["png"]
     assert study.notice in figure.get_suptitle().replace("\n", " ")
     assert not any(text.get_parse_math() for text in figure.texts if isinstance(text, Text))
     assert b"/Type3" not in (folder / job.outputs["pdf"]).read_bytes()
@@ -112,7 +113,7 @@ def test_every_figure_carries_the_notice_as_plain_text(small, name):
 
 def test_figure_1_plots_each_seeds_gap(small):
     job, summary = job_of(*small, "draw_gap"), pd.read_parquet(small[1] / "results/summary.parquet")
-    figure = node_of(job).build(work_for(job, small[1]))["png"]
+    figure = node_named(job.node).build(work_for(job, small[1]))["png"]
     for ax, column in zip(figure.axes, ("delta", "delta_as_written"), strict=True):
         points = ax.collections[2].get_offsets()[:, 1].tolist()
         assert points == summary.loc[summary["condition"] == "bpc", column].tolist()
@@ -130,13 +131,15 @@ def test_the_page_is_self_contained_and_its_links_lead_somewhere(small):
     assert not re.search(r"\bnan\b|<NA>", found.text)
 
 
-def test_the_page_lists_deviations_and_reruns_as_text(small):
+def test_the_page_lists_deviations_and_reruns_as_text(small, tmp_path):
     job = job_of(*small, "render_page")
     work = work_for(job, small[1])
     reruns = [{"run": "runs/bpc/seed-6", "reason": HOSTILE, "weights_changed": True}]
-    history = job.settings["history"] | {"reruns": reruns}
-    work.settings = job.settings | {"deviations": ["seeds: dropped [9]"], "history": history}
-    text = Page(node_of(job).build(work)["page"]).text
+    review = read_json(work.inputs["review"])
+    review |= {"deviations": ["seeds: dropped [9]"], "history": review["history"] | {"reruns": reruns}}
+    work.inputs["review"] = tmp_path / "review.json"
+    work.inputs["review"].write_text(json.dumps(review))
+    text = Page(node_named(job.node).build(work)["page"]).text
     assert f"runs/bpc/seed-6: {HOSTILE}" in text and "the weights changed" in text
     assert "seeds: dropped [9]" in text and "not confirmatory" in text
 
@@ -198,14 +201,8 @@ def test_a_study_without_hypotheses_still_has_a_page(tmp_path):
     assert "Table 1" in text and "Verdicts" not in text and "Robustness" not in text
 
 
-def test_edits_reach_only_what_they_should(small):
-    study, folder = small
-    jobs = study.jobs(folder)
+def test_reports_need_neither_checkpoints_nor_labels(small):
+    jobs = JOBS[small[1]]
     assert len({job.receipt for job in jobs}) == len(jobs)
-    for job in jobs:
-        modules = modules_of(job.node)
-        assert ("pcprobe.report.style" in modules) == job.node.startswith("draw_")
-        if job.name.startswith("reports/"):
-            assert not any(name.startswith("pcprobe.network") for name in modules)
-            assert not any(re.search("evaluation|checkpoint", name) for name in job.inputs.values())
-            assert (job.replay == "never") == job.node.startswith(("draw_", "render_page"))
+    for job in (job for job in jobs if job.name.startswith("reports/")):
+        assert not any(re.search("evaluation|checkpoint", name) for name in job.inputs.values())

@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 from pcprobe.analysis.robustness_bootstrap import draw_weights
 from pcprobe.analysis.robustness_variants import LEVELS, SHARE
 from pcprobe.files import read_json
-from pcprobe.pipeline.runner import node_of, work_for
+from pcprobe.pipeline.code import node_named
+from pcprobe.pipeline.job import work_for
 
 SETS = {"registered": slice(0, 120), "other": slice(120, 300), "all": slice(0, 300)}
 
@@ -141,6 +142,6 @@ def test_h3_with_the_same_clamp_in_both_conditions(small, clamp):
 
 def test_a_second_build_gives_the_same_table(small):
     job = job_of(*small, "robustness")
-    again = node_of(job).build(work_for(job, small[1]))["robustness"]
+    again = node_named(job.node).build(work_for(job, small[1]))["robustness"]
     columns = ["estimate", "low", "high", "p"]
     pd.testing.assert_frame_equal(again[columns], table(small[1], "robustness")[columns], check_exact=True)

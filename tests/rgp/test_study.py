@@ -12,8 +12,9 @@ from scipy import integrate, stats
 
 from pcprobe.analysis.claims import check, claim
 from pcprobe.errors import InputError
+from pcprobe.pipeline.code import SHIPPED
 from pcprobe.rgp.mixture import Mixture
-from pcprobe.studies.loading import SHIPPED, from_config
+from pcprobe.studies.loading import from_config
 from pcprobe.studies.rgp.experiments import rates
 from pcprobe.studies.rgp.experiments.concentration import squared_hellinger
 from pcprobe.studies.rgp.experiments.divergence import kl_rate
@@ -112,10 +113,11 @@ def test_a_misspelt_setting_is_refused():
 
 
 def test_the_short_study_runs_exports_and_passes_the_audit(tmp_path):
-    def call(program, *arguments):
+    def call(program, *arguments, fails=False):
         command = [Path(sys.executable).with_name(program), *arguments]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert result.returncode == 0, result.stdout + result.stderr
+        assert bool(result.returncode) == fails, result.stdout + result.stderr
+        return result.stdout + result.stderr
 
     title = "title=<b>*mine*</b>"
     profile = ("--workflow-profile", SHIPPED / "profiles/default")
@@ -144,3 +146,23 @@ def test_the_short_study_runs_exports_and_passes_the_audit(tmp_path):
     figures = list(tmp_path.glob("bundle/figures/*.png"))
     assert len(figures) == 7
     assert all(f"(figures/{path.name})" in report for path in figures)
+
+    # A study with one replicate does not replace that bundle.
+    run = ("pcprobe", "run", "--cores", "1")
+    (tmp_path / "results").rename(tmp_path / "whole")
+    call(*run, "results/rgp-quick/rates/replicate-0.parquet", "--config", "study=rgp-quick")
+    assert "not among your results" in call(
+        "pcprobe", "export", "bundle", "--partial", "--study", "rgp-quick", fails=True
+    )
+
+    # Replicates that were seen and then left out of the plan are named.
+    assert "17 imported" in call("pcprobe", "import", "bundle")
+    amended = ("--config", "replicates=[0, 2]")
+    call("pcprobe", "register", "--study", "rgp-quick", "--amend", "another replicate", *amended)
+    call(*run, "reports/rgp-quick/verdicts.json", *amended, "study=rgp-quick")
+    found = json.loads((tmp_path / "reports/rgp-quick/verdicts.json").read_text())
+    assert not found["confirmatory"] and "depth/replicate-1" in found["history"]["outside_plan"]
+    assert any("left out of this one: collapse/replicate-1" in deviation for deviation in found["deviations"])
+    assert "depth/replicate-1: an extra run" in call(
+        "pcprobe", "audit", "--study", "rgp-quick", *amended, fails=True
+    )

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 
 from pcprobe.errors import InputError
-from pcprobe.studies.loading import folder_of, from_config
-from pcprobe.studies.probe.report_graph import published
+from pcprobe.studies.loading import from_config
 from pcprobe.studies.six_conditions.predictions import predictions, premises
-from pcprobe.studies.six_conditions.study import PUBLISHED
 
 PAPER = from_config({"study": "six-conditions"})
 
@@ -17,13 +15,12 @@ def verdicts(changes, spread=0.001):
     """On the paper's own figures, with `changes` to the probe's AUROC₂, and seeds `spread` apart."""
     printed = {
         each["of"]: each["value"]
-        for group in published(PUBLISHED)["groups"]
+        for group in PAPER.paper["groups"]
         for each in group["figures"]
         if "minus" not in each
     }
-    design = next(job for job in PAPER.jobs(folder_of(PAPER)) if job.node == "six_measure").settings
     random, rows = np.random.default_rng(0), []
-    for condition, readings in design["readings"].items():
+    for condition, readings in PAPER.readings.items():
         for reading in (each for each in readings if each["as_run"] and condition != "c4"):
             name = reading["reading"]
             softmax = float(printed.get(f"{name}/softmax_auroc2") or printed[f"{condition}/softmax_auroc2"])
@@ -88,10 +85,7 @@ def test_each_premise_is_refuted_by_its_own_measure_alone(table, row, column, va
 
 def test_only_the_papers_protocol_is_judged_against_it():
     def judged(**changes):
-        study = from_config({"study": "six-conditions"} | changes)
-        return next(job for job in study.jobs(folder_of(study)) if job.node == "six_compare").settings[
-            "judged"
-        ]
+        return from_config({"study": "six-conditions"} | changes).has_papers_protocol
 
     assert judged() and judged(seeds=[1, 2, 3, 4]) and not judged(conditions={"c5": {"train_noise": 0.1}})
 

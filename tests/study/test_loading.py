@@ -1,11 +1,13 @@
 import re
 
+import dag
 import pytest
 
 from pcprobe.errors import InputError
 from pcprobe.files import digest
+from pcprobe.pipeline.code import SHIPPED
 from pcprobe.pipeline.registration import plan_changes, read_registration, register
-from pcprobe.studies.loading import SHIPPED, folder_of, from_config, from_options
+from pcprobe.studies.loading import folder_of, from_config, from_options
 
 
 @pytest.fixture(autouse=True)
@@ -65,18 +67,17 @@ def test_every_spelling_of_a_value_is_the_same_study(studies):
     )
     spellings = [from_config({"study": "mine"}), typed, from_config({})]
     assert len({digest(study.plan()) for study in spellings}) == 1
-    assert len({tuple(job.name for job in study.jobs(folder_of(study))) for study in spellings}) == 1
+    assert len({tuple(study.runs()) for study in spellings}) == 1
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("config/studies/*.yaml")), ids=lambda path: path.stem)
 def test_shipped_studies_follow_their_registered_plans(path):
     study = from_config({"study": path.stem})
-    assert plan_changes(study, read_registration(folder_of(study).registration)) == []
+    assert plan_changes(study.name, study.plan(), read_registration(folder_of(study).registration)) == []
 
 
-def test_cifar10_plans_the_papers_fifty_runs():
-    study = from_config({"study": "cifar10"})
-    runs = [job.run for job in study.jobs(folder_of(study)) if job.node == "train"]
+def test_cifar10_plans_the_papers_fifty_runs(tmp_path):
+    runs = [job.run for job in dag.jobs(tmp_path, {"study": "cifar10"}) if job.node == "train"]
     assert sum(run.startswith("calibration/") for run in runs) == 20 and len(runs) == 50
 
 

@@ -24,10 +24,10 @@ conditions: {bpc: {train_steps: 8, probe_steps: 12}}
 
 
 class Project:
-    def __init__(self, root):
+    def __init__(self, root, study="tiny"):
         self.root = root
-        self.results, self.reports = root / "results/tiny", root / "reports/tiny"
-        self.environment = os.environ | {"PYTHONPATH": str(root / "src")}
+        self.results, self.reports = root / "results" / study, root / "reports" / study
+        self.environment = os.environ | {"PYTHONPATH": f"{root / 'src'}{os.pathsep}{REPOSITORY / 'src'}"}
 
     def start(self, program, *arguments, **options):
         return subprocess.Popen(
@@ -70,6 +70,9 @@ class Project:
 
     def ledger(self):
         return [json.loads(line) for line in (self.results / "ledger.jsonl").read_text().splitlines()]
+
+    def trained(self):
+        return [entry["run"] for entry in self.ledger() if entry["event"] == "trained"]
 
     def contents(self, pattern="runs/*/*/*.*"):
         paths = (path for path in self.results.glob(pattern) if not path.name.startswith("."))

@@ -37,7 +37,7 @@ def test_the_summary_and_the_report_follow_from_the_evaluations(built):
 @pytest.mark.parametrize("name", ["checkpoint.safetensors", "history.parquet", "evaluation.parquet"])
 def test_artefacts_carry_their_provenance(built, name):
     stamp = embedded(built.results / "runs/bpc/seed-6" / name)
-    assert stamp["format"] == stamp["threads"] == 1 and stamp["facts"]["solver"] == "fast"
+    assert stamp["format"] == 2 and stamp["threads"] == 1 and stamp["facts"]["solver"] == "fast"
     assert stamp["settings"]["dynamics"]["alpha_gen"] == 1e-5 and stamp["device"].startswith("cpu")
     assert len(stamp["code"]) == len(stamp["inputs"]["data"]) == 64 and "torch" in stamp["versions"]
 

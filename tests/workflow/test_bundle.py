@@ -3,7 +3,9 @@
 import pandas as pd
 import pytest
 
-from pcprobe.studies.loading import SHIPPED
+from pcprobe.pipeline.bundle import open_bundle
+from pcprobe.pipeline.code import SHIPPED
+from pcprobe.pipeline.freshness import Freshness
 
 
 @pytest.fixture
@@ -27,10 +29,75 @@ def test_a_bundle_stands_alone_and_has_no_checkpoints_or_labels(project, bundle)
 
 
 def test_a_later_version_may_word_a_bundle_otherwise_but_not_change_its_numbers(project, bundle):
-    project.edit("src/pcprobe/page/tables.py", "Table 2. Logits", "Table 2. The logits")
-    assert "tables.md otherwise, so it is checked by hash only" in project.pcprobe("audit", bundle)
-    project.edit("src/pcprobe/inference/statistics.py", "ddof=1", "ddof=0")
+    project.edit("src/pcprobe/studies/probe/report/tables.py", "Table 2. Logits", "Table 2. The logits")
+    for name, old, new in (
+        ("pipeline/review.py", " threads, ", " thread(s), "),
+        ("studies/probe/published.yaml", "title: Calibration", "title: Choosing alpha"),
+        ("analysis/hypotheses.py", '" − "', '" minus "'),
+        ("studies/probe/nodes/summarise.py", "pd.DataFrame(rows)", "pd.DataFrame(rows).assign(new=1.5)"),
+        (
+            "studies/probe/nodes/tabulate.py",
+            "for name, table in tables.items()}",
+            'for name, table in tables.items()} | {"new": 0}',
+        ),
+    ):
+        project.edit(f"src/pcprobe/{name}", old, new)
+    assert "passed" in project.pcprobe("audit", bundle)
+    project.edit("src/pcprobe/analysis/statistics.py", "ddof=1", "ddof=0")
     assert any("h2.json" in failure for failure in project.failures("bundle"))
+
+
+def test_a_bundle_can_be_a_repository_and_export_keeps_what_is_the_users(project):
+    bundle, own = project.root / "bundle", {".git/HEAD": "ref", "README.md": "Ours"}
+    for name, text in own.items():
+        (bundle / name).parent.mkdir(parents=True, exist_ok=True)
+        (bundle / name).write_text(text)
+    project.pcprobe("export", "bundle", "--checkpoints")
+    own |= {".zenodo.json": "{}", "figures/talk.txt": "notes"}
+    for name, text in own.items():
+        (bundle / name).write_text(text)
+    assert "give --checkpoints" in project.pcprobe("export", "bundle", fails=True)
+    project.pcprobe("export", "bundle", "--checkpoints")
+    assert {name: (bundle / name).read_text() for name in own} == own
+    assert len(list(bundle.rglob("checkpoint.safetensors"))) == 11 and "passed" in project.pcprobe(
+        "audit", bundle
+    )
+
+    # A colleague has nothing but the bundle, and probes its networks for longer without training any.
+    colleague = type(project)(project.root / "colleague")
+    colleague.root.mkdir()
+    assert "11 imported" in colleague.pcprobe("import", bundle)
+    colleague.pcprobe("run", "--cores", 2, "reports/h1.json")
+    assert colleague.report()["p"] == project.report()["p"] and colleague.report()["confirmatory"]
+    longer = ("--config", "conditions={stdpc-ce: {probe_steps: 20}}")
+    colleague.pcprobe("run", "--cores", 2, "reports/h1.json", *longer)
+    assert colleague.report()["p"] != project.report()["p"] and colleague.trained() == project.trained()
+
+
+def test_an_export_that_is_killed_leaves_a_whole_bundle(project, bundle):
+    script = (
+        "import os, sys, pcprobe.cli\n"
+        "sys.addaudithook(lambda event, _: event in ('os.rename', 'shutil.rmtree') and os._exit(1))\n"
+        "pcprobe.cli.app(['export', 'bundle'])"
+    )
+    project.call("python", "-c", script, fails=True)
+    assert not open_bundle(bundle).faults
+
+
+def test_imported_runs_serve_another_analysis(project, bundle):
+    project.forget_results()
+    more = ("--config", "evaluation={registered_images: 150}")
+    said = project.pcprobe("import", bundle, *more)
+    assert (
+        "9 imported" in said
+        and "2 made with other settings (evaluation.parquet: images 120, not 150)" in said
+    )
+    project.snakemake("reports/h1.json", "reports/tiny/tables/robustness.parquet", *more)
+    assert {path.parts[-4] for path in project.results.glob("*/*/*/checkpoint.safetensors")} == {
+        "calibration"
+    }
+    summary = pd.read_parquet(project.results / "summary.parquet")
+    assert set(summary["images"]) == {150} and set(summary["movement_images"]) == {120}
 
 
 def test_a_damaged_bundle_fails_and_is_not_imported(project, bundle):
@@ -63,7 +130,7 @@ def test_import_restores_the_runs_and_a_seed_can_be_added(built, project, bundle
     assert len(report["history"]["imported"]) == 11 and "11 runs were imported" in project.pcprobe("audit")
     project.snakemake("reports/h1.json", "--config", "seeds=[6,7,8,9]")
     assert [path.parent.name for path in project.results.rglob("checkpoint.safetensors")] == ["seed-9"] * 3
-    assert project.report()["n"] == 4 and project.report()["deviations"] == ["seeds: extra [9]"]
+    assert project.report()["n"] == 4 and project.report()["deviations"][0] == "seeds: extra [9]"
     assert "results/runs/bpc/seed-6/checkpoint.safetensors" in project.planned(
         "--config", "data={train_images: 9}"
     )
@@ -82,7 +149,9 @@ def test_an_unfinished_study_is_exported_only_on_request_and_replaces_no_runs(pr
         "results/runs/bpc/seed-8/checkpoint.safetensors"
     ]
     assert "only retraining" in project.snakemake("reports/h1.json", "--forcerun", "read_out", fails=True)
-    project.edit("src/pcprobe/inference/readouts.py", "logit_margin(-energies)", "logit_margin(energies)")
+    project.edit(
+        "src/pcprobe/confidence/readouts/energies.py", "others.min(axis=1) -", "others.min(axis=1) +"
+    )
     project.snakemake("reports/tiny/tables/robustness.parquet", "reports/h1.json")
     report = project.report()
     assert report["deviations"] == ["the runs come from 2 versions of the code of read_out"]
@@ -93,10 +162,10 @@ def test_an_unfinished_study_is_exported_only_on_request_and_replaces_no_runs(pr
     "manifest", sorted(SHIPPED.glob("reports/published/*/manifest.json")), ids=lambda p: p.parent.name
 )
 def test_published_bundles_open_whole(manifest):
-    from pcprobe.pipeline.bundle import open_bundle
-    from pcprobe.pipeline.freshness import Freshness
 
-    study, folder, faults = open_bundle(manifest.parent)
-    state = Freshness(study.jobs(folder), folder)
-    present = [job for job in state.jobs if state.receipt(job)]
-    assert present and not faults and not any(map(state.own_problem, present))
+    bundle = open_bundle(manifest.parent)
+    state = Freshness(bundle.study, bundle.folder)
+    assert not bundle.faults and not any(map(state.own_problem, state.jobs))
+    vouched = {(bundle.folder / name) for job in state.jobs for name in (*job.outputs.values(), job.receipt)}
+    rest = {name for name in bundle.manifest["files"] if manifest.parent / name not in vouched}
+    assert rest <= {"ledger.jsonl", "registration.json"}

@@ -1,4 +1,8 @@
 import json
+import shutil
+
+import pytest
+import torch
 
 RUN = "runs/bpc/seed-8"
 
@@ -46,13 +50,44 @@ def test_forcerun_is_recorded_and_gives_the_same_bits(built, project):
     assert report["confirmatory"] and project.contents() == built.contents()
 
 
-def test_deleting_a_run_is_no_quiet_way_to_repeat_it(project):
-    for path in (project.results / RUN).rglob("*.*"):
-        path.unlink()
+def test_deleting_a_run_is_no_quiet_way_to_repeat_it(built, project):
+    shutil.rmtree(project.results / RUN)
+    project.snakemake("reports/h1.json")
+    assert project.contents() == built.contents() and project.ledger() == built.ledger()
+    for name in (RUN, "store/train"):
+        shutil.rmtree(project.results / name)
     status = json.loads(project.pcprobe("status", "--json"))
     assert states(project)[RUN]["state"] == "missing" and status["seconds_left"] > 0
     project.snakemake("reports/h1.json")
     assert [rerun["run"] for rerun in project.report()["history"]["reruns"]] == [RUN]
+
+
+def test_a_forced_run_is_trained_and_recorded_even_without_a_ledger(project):
+    (project.results / "ledger.jsonl").unlink()
+    project.snakemake(f"results/tiny/{RUN}/checkpoint.safetensors", "--force")
+    assert [(each["event"], each["run"]) for each in project.ledger()] == [
+        ("requested", RUN),
+        ("trained", RUN),
+    ]
+
+
+@pytest.mark.skipif(
+    torch.backends.cpu.get_cpu_capability() == "DEFAULT", reason="it has no vector unit to do without"
+)
+def test_other_weights_from_another_processor_are_put_down_to_it(project):
+    project.environment |= {"ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41"}
+    project.snakemake("reports/h1.json", "--forcerun", f"results/tiny/{RUN}/checkpoint.safetensors")
+    report = project.report()
+    assert "then on cpu" in report["history"]["reruns"][0]["machine"] and not report["confirmatory"]
+    assert any("DEFAULT ONEDNN_MAX_CPU_ISA=SSE41" in deviation for deviation in report["deviations"])
+
+
+def test_snakemake_ends_if_rerun_is_killed(project):
+    process = project.start("pcprobe", "rerun", "--seed", 8, "--reason", "x")
+    assert any("SNAKEMAKE" in line for line in process.stdout)
+    process.kill()
+    # Its output ends when the last process that could write to it has.
+    assert "steps (100%) done" not in process.communicate(timeout=60)[0]
 
 
 def test_a_bad_request_changes_nothing(built, project):

@@ -1,95 +1,144 @@
-"""From the per-image tables to the verdicts."""
+"""From the per-image tables to the verdicts, and the analyses that are post hoc."""
+
+TESTS = {name: f"{RESULTS}/tests/{name}.json" for name in study.analysis.order}
+ABLATION = study.temperature
+# What the tables are made from.
+ANALYSED = {"summary": f"{RESULTS}/summary.parquet"}
+TABLES = tables("table1", "table2", "energy_split", "movement")
+if ABLATION:
+    ANALYSED["temperature"] = f"{RESULTS}/temperature.parquet"
+    TABLES |= tables("table3", "table4")
+if study.calibration:
+    ANALYSED |= {"sweep": rules.summarise_sweep.output.sweep, "selection": rules.select_alpha.output.selection}
+    TABLES |= tables("calibration")
 
 
 wildcard_constraints:
-    hypothesis=r"h\d+",
-
-
-rule summarise_sweep:
-    input:
-        flow.needs(f"{RESULTS}/calibration.parquet"),
-    output:
-        f"{RESULTS}/calibration.parquet",
-    log:
-        f"{LOGS}/summarise_sweep.log",
-    priority: 1
-    params:
-        why=flow.why,
-    message:
-        "{params.why}"
-    run:
-        flow.build(output, log)
-
-
-rule select_alpha:
-    input:
-        flow.needs(f"{RESULTS}/selection.json"),
-    output:
-        f"{RESULTS}/selection.json",
-    log:
-        f"{LOGS}/select_alpha.log",
-    priority: 1
-    params:
-        why=flow.why,
-    message:
-        "{params.why}"
-    run:
-        flow.build(output, log)
+    hypothesis=one_of(study.analysis.order),
 
 
 rule summarise:
     input:
-        flow.needs(f"{RESULTS}/summary.parquet"),
+        readouts=of_runs(study.main_runs(), "readouts.parquet"),
+        movement=of_runs(study.main_runs(), "movement.parquet"),
+        after=ANALYSED.get("selection", []),
     output:
-        f"{RESULTS}/summary.parquet",
+        summary=f"{RESULTS}/summary.parquet",
     log:
         f"{LOGS}/summarise.log",
+    localrule: True
     params:
-        why=flow.why,
-    message:
-        "{params.why}"
+        node="pcprobe.studies.probe.nodes.summarise",
+        runs=[run._asdict() for run in study.main_runs()],
+        images=study.evaluation.registered_images,
+        clamps=study.clamps,
     run:
-        flow.build(output, log)
-
-
-rule ablate_temperature:
-    input:
-        flow.needs(f"{RESULTS}/temperature.parquet"),
-    output:
-        f"{RESULTS}/temperature.parquet",
-    log:
-        f"{LOGS}/ablate_temperature.log",
-    params:
-        why=flow.why,
-    message:
-        "{params.why}"
-    run:
-        flow.build(output, log)
+        pipeline.build(input, output, params, log)
 
 
 rule test_hypothesis:
     input:
-        flow.needs(f"{REPORTS}/{{hypothesis}}.json"),
+        summary=rules.summarise.output.summary,
     output:
-        f"{REPORTS}/{{hypothesis}}.json",
+        report=f"{RESULTS}/tests/{{hypothesis}}.json",
     log:
-        f"{LOGS}/{{hypothesis}}.log",
+        f"{LOGS}/test_{{hypothesis}}.log",
+    localrule: True
     params:
-        why=flow.why,
-    message:
-        "{params.why}"
+        node="pcprobe.studies.probe.nodes.test_hypothesis",
+        hypothesis="{hypothesis}",
+        analysis=study.analysis.plain(),
     run:
-        flow.build(output, log)
+        pipeline.build(input, output, params, log)
 
 
-rule select_report:
+rule tabulate:
     input:
-        flow.selected_report,
+        **ANALYSED,
     output:
-        "reports/{hypothesis}.json",
+        **TABLES,
     log:
-        f"{LOGS}/select_{{hypothesis}}.log",
-    message:
-        "{output}: a copy of {input[0]}"
+        f"{LOGS}/tabulate.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.probe.nodes.tabulate",
+        settings=study.label(),
+        conditions=study.condition_order(),
     run:
-        flow.copy(input[0], output[0])
+        pipeline.build(input, output, params, log)
+
+
+if ABLATION:
+    ABLATED = study.main_runs(ABLATION.condition, ABLATION.match)
+
+
+    rule ablate_temperature:
+        input:
+            readouts=of_runs(ABLATED, "readouts.parquet"),
+            after=ANALYSED.get("selection", []),
+        output:
+            table=ANALYSED["temperature"],
+        log:
+            f"{LOGS}/ablate_temperature.log",
+        localrule: True
+        params:
+            node="pcprobe.studies.probe.nodes.ablate_temperature",
+            settings=ABLATION.plain(),
+            runs=[run._asdict() for run in ABLATED],
+            images=study.evaluation.registered_images,
+        run:
+            pipeline.build(input, output, params, log)
+
+
+if TESTS or ABLATION:
+    TABLES = TABLES | tables("robustness")
+
+
+    rule robustness:
+        input:
+            readouts=of_runs(study.main_runs(), "readouts.parquet"),
+            movement=of_runs(study.main_runs(), "movement.parquet"),
+            after=ANALYSED.get("selection", []),
+        output:
+            robustness=TABLES["robustness"],
+        log:
+            f"{LOGS}/robustness.log",
+        localrule: True
+        params:
+            node="pcprobe.studies.probe.nodes.robustness",
+            settings=study.label(),
+            runs=[run._asdict() for run in study.main_runs()],
+            images=study.evaluation.registered_images,
+            evaluated_images=study.evaluation.images,
+            analysis=study.analysis.plain(),
+            bootstrap={"resamples": 2000, "seed": 0},
+            clamps=study.clamps,
+            temperature=[ABLATION.condition, ABLATION.match] if ABLATION else None,
+        run:
+            pipeline.build(input, output, params, log)
+
+
+if study.has_papers_design:
+    TABLES = TABLES | tables("comparison")
+
+
+    rule compare:
+        input:
+            **ANALYSED,
+            **TESTS,
+        output:
+            comparison=TABLES["comparison"],
+        log:
+            f"{LOGS}/compare.log",
+        localrule: True
+        params:
+            node="pcprobe.studies.probe.nodes.compare",
+            settings=study.label(),
+            paper=study.paper,
+            judged=study.has_papers_protocol,
+        run:
+            pipeline.build(input, output, params, log)
+
+
+# The review must know of any change to these.
+POST_HOC = [*ANALYSED.values(), *TABLES.values()]

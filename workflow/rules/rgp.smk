@@ -1,34 +1,85 @@
 """The recursive Gaussian process: each experiment's replicates, then the verdicts, figures and report."""
 
-from pcprobe.studies.rgp.study import FIGURES, Experiments
-
-# Each node, and its outputs.
-NODES = {
-    **{
-        f"rgp_{name}": [f"{RESULTS}/{name}/replicate-{{replicate}}.parquet"]
-        for name in Experiments.model_fields
-    },
-    "rgp_gather": [f"{RESULTS}/{name}.parquet" for name in Experiments.model_fields],
-    "rgp_judge": [f"{REPORTS}/verdicts.json"],
-    "rgp_draw": [f"{REPORTS}/figures/{name}.png" for name in FIGURES],
-    "rgp_report": [f"{REPORTS}/report.md"],
-}
+EXPERIMENTS = {name: f"{RESULTS}/{name}.parquet" for name in study.experiments.plain()}
+TESTS = {"verdicts": f"{RESULTS}/tests/verdicts.json"}
+FIGURES = ("depth", "terms", "peers", "collapse", "asymptotics", "responses", "spectrum")
+POST_HOC = []
 
 
-for node, files in NODES.items():
+rule rgp_replicate:
+    output:
+        table=f"{RESULTS}/{{experiment}}/replicate-{{replicate}}.parquet",
+    log:
+        f"{LOGS}/{{experiment}}/replicate-{{replicate}}.log",
+    wildcard_constraints:
+        experiment=one_of(EXPERIMENTS),
+        replicate=one_of(map(str, study.replicates)),
+    params:
+        node="pcprobe.studies.rgp.nodes.rgp_replicate",
+        settings=lambda w: study.replicate_settings(w.experiment, int(w.replicate)),
+    run:
+        pipeline.build(input, output, params, log)
 
-    rule:
-        name:
-            node
-        input:
-            flow.needs(files[0]),
-        output:
-            files,
-        log:
-            LOGS + "/" + node + ("-{replicate}.log" if "{replicate}" in files[0] else ".log"),
-        params:
-            why=flow.why,
-        message:
-            "{params.why}"
-        run:
-            flow.build(output, log)
+
+rule rgp_gather:
+    input:
+        replicates=[f"{RESULTS}/{run.name}.parquet" for run in study.runs()],
+    output:
+        **EXPERIMENTS,
+    log:
+        f"{LOGS}/rgp_gather.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.rgp.nodes.rgp_gather",
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule rgp_judge:
+    input:
+        **EXPERIMENTS,
+    output:
+        verdicts=TESTS["verdicts"],
+    log:
+        f"{LOGS}/rgp_judge.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.rgp.nodes.rgp_judge",
+        rules=study.rules.plain(),
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule rgp_draw:
+    input:
+        **EXPERIMENTS,
+    output:
+        **{name: shown(f"{REPORTS}/figures/{name}.png", "Figures") for name in FIGURES},
+    log:
+        f"{LOGS}/rgp_draw.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.rgp.nodes.rgp_draw",
+        settings=study.label(),
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule rgp_report:
+    input:
+        **EXPERIMENTS,
+        verdicts=f"{REPORTS}/verdicts.json",
+    output:
+        report=shown(f"{REPORTS}/report.md", "Page"),
+    log:
+        f"{LOGS}/rgp_report.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.rgp.nodes.rgp_report",
+        settings=study.label() | {"title": study.title},
+        replicates=len(study.replicates),
+    run:
+        pipeline.build(input, output, params, log)
+
+
+FINAL = [*rules.rgp_report.output, *rules.rgp_draw.output]

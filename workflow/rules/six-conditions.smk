@@ -1,32 +1,154 @@
 """The predecessor paper: each network is read at several epochs and levels of noise."""
 
+TESTS = {"predictions": f"{RESULTS}/tests/predictions.json"}
+MEASURES = tables("readings", "losses", "settling", "layers", "decomposition")
+FIGURES = ("figure1", "figure2", "figure3")
+POST_HOC = list(tables("comparison").values())
+
 
 include: "training.smk"
-include: "report.smk"
 
 
-for node, table, network in (
-    ("evaluate_series", "evaluation", True),
-    ("read_series", "readouts", False),
-    ("dissect", "dissection", True),
-):
+rule evaluate_series:
+    input:
+        checkpoint=rules.train.output.checkpoint,
+        data=rules.data.output.data,
+    output:
+        evaluation=f"{RUN}/evaluation.parquet",
+    log:
+        f"{LOGS}/{{name}}/evaluate_series.log",
+    threads: study.threads
+    resources:
+        **GPU,
+    priority: 1
+    params:
+        node="pcprobe.studies.six_conditions.nodes.evaluate_series",
+        settings=lambda w: study.series_settings(study.run(w.name)),
+        options=study.compute,
+    run:
+        pipeline.build(input, output, params, log)
 
-    rule:
-        name:
-            node
-        input:
-            flow.needs(RUN + "/" + table + ".parquet"),
-        output:
-            RUN + "/" + table + ".parquet",
-        log:
-            LOGS + "/{name}/" + node + ".log",
-        threads: flow.study.threads if network else 1
-        resources:
-            **(GPU if network else {}),
-        priority: 1
-        params:
-            why=flow.why,
-        message:
-            "{params.why}"
-        run:
-            flow.build(output, log)
+
+rule read_series:
+    input:
+        evaluation=f"{RUN}/evaluation.parquet",
+    output:
+        readouts=f"{RUN}/readouts.parquet",
+    log:
+        f"{LOGS}/{{name}}/read_series.log",
+    localrule: True
+    priority: 1
+    params:
+        node="pcprobe.studies.six_conditions.nodes.read_series",
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule dissect:
+    input:
+        checkpoint=rules.train.output.checkpoint,
+        data=rules.data.output.data,
+    output:
+        dissection=f"{RUN}/dissection.parquet",
+    log:
+        f"{LOGS}/{{name}}/dissect.log",
+    threads: study.threads
+    resources:
+        **GPU,
+    priority: 1
+    params:
+        node="pcprobe.studies.six_conditions.nodes.dissect",
+        settings=lambda w: study.dissection_settings(study.run(w.name)),
+        options=study.compute,
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule six_measure:
+    input:
+        readouts=of_runs(study.runs(), "readouts.parquet"),
+        histories=of_runs(study.runs(), "history.parquet"),
+        dissections=of_runs(study.main_runs("c1"), "dissection.parquet"),
+    output:
+        summary=f"{RESULTS}/summary.parquet",
+        **MEASURES,
+    log:
+        f"{LOGS}/six_measure.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.six_conditions.nodes.six_measure",
+        runs=[run._asdict() for run in study.runs()],
+        readings=study.readings,
+        softmax=study.softmax,
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule six_judge:
+    input:
+        **MEASURES,
+    output:
+        verdicts=TESTS["predictions"],
+    log:
+        f"{LOGS}/six_judge.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.six_conditions.nodes.six_judge",
+        rules=study.rules.plain(),
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule six_compare:
+    input:
+        **MEASURES,
+    output:
+        **tables("comparison"),
+    log:
+        f"{LOGS}/six_compare.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.six_conditions.nodes.six_compare",
+        settings=study.label(),
+        paper=study.paper,
+        judged=study.has_papers_protocol,
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule six_draw:
+    input:
+        **tables("readings"),
+    output:
+        **{key: path for name in FIGURES for key, path in figure(name, (name, f"{name}.pdf")).items()},
+    log:
+        f"{LOGS}/six_draw.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.six_conditions.nodes.six_draw",
+        settings=study.label(),
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule six_report:
+    input:
+        **MEASURES,
+        **tables("comparison"),
+        **{name: f"{REPORTS}/figures/{name}.png" for name in FIGURES},
+        verdicts=f"{REPORTS}/predictions.json",
+    output:
+        page=shown(f"{REPORTS}/index.html", "Page"),
+        text=shown(f"{REPORTS}/tables/tables.md", "Tables"),
+    log:
+        f"{LOGS}/six_report.log",
+    localrule: True
+    params:
+        node="pcprobe.studies.six_conditions.nodes.six_report",
+        settings=study.label() | {"title": study.title},
+        images=study.evaluation.images,
+    run:
+        pipeline.build(input, output, params, log)
+
+
+FINAL = rules.six_report.output

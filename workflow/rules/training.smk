@@ -2,11 +2,8 @@
 
 RUN = f"{RESULTS}/{{name}}"
 # `gpu_jobs` limits how many jobs share the local card. `gpu` is what a cluster is asked for.
-GPU = {"cpu": {}, "auto": {"gpu_jobs": 1}, "cuda": {"gpu_jobs": 1, "gpu": 1}}[flow.study.device]
-
-
-# On a cluster, only what runs a network is worth the wait for a job of its own.
-workflow.localrules("select_report", *{job.node for job in flow.graph if "device" not in job.options})
+GPU = {"cpu": {}, "auto": {"gpu_jobs": 1}, "cuda": {"gpu_jobs": 1, "gpu": 1}}[study.device]
+TRAINED_ALIKE = study.trained_alike()
 
 
 wildcard_constraints:
@@ -14,34 +11,35 @@ wildcard_constraints:
 
 
 rule data:
-    input:
-        flow.needs(f"{RESULTS}/data.safetensors"),
     output:
-        f"{RESULTS}/data.safetensors",
+        data=f"{RESULTS}/data.safetensors",
     log:
         f"{LOGS}/data.log",
+    localrule: True
     params:
-        why=flow.why,
-    message:
-        "{params.why}"
+        node="pcprobe.studies.networks.nodes.data",
+        settings=study.data.plain(),
+        options=study.data_options,
     run:
-        flow.build(output, log)
+        pipeline.build(input, output, params, log)
 
 
+# A calibrated run waits for its α. One that trains as another condition does waits for that, and takes its result.
 rule train:
     input:
-        flow.needs(f"{RUN}/checkpoint.safetensors"),
+        data=rules.data.output.data,
+        after=lambda w: [str(folder / name) for name in study.before_training(study.run(w.name), TRAINED_ALIKE)],
     output:
-        f"{RUN}/checkpoint.safetensors",
-        f"{RUN}/history.parquet",
+        checkpoint=f"{RUN}/checkpoint.safetensors",
+        history=f"{RUN}/history.parquet",
     log:
         f"{LOGS}/{{name}}/train.log",
-    threads: flow.study.threads
+    threads: study.threads
     resources:
         **GPU,
     params:
-        why=flow.why,
-    message:
-        "{params.why}"
+        node="pcprobe.studies.networks.nodes.train",
+        settings=lambda w: study.training_settings(study.run(w.name), folder),
+        options=study.compute,
     run:
-        flow.build(output, log)
+        pipeline.build(input, output, params, log)

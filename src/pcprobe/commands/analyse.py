@@ -17,9 +17,10 @@ def command(
     from pcprobe.analysis.external_summary import tidy_summary
     from pcprobe.analysis.hypotheses import decide, verdict_line
     from pcprobe.files import file_digest, write_atomically
-    from pcprobe.pipeline.formats import encode, is_workflow_report, report_settings
+    from pcprobe.pipeline.code import code_hash
+    from pcprobe.pipeline.formats import encode, report_origin
     from pcprobe.pipeline.job import Job
-    from pcprobe.pipeline.review import standing
+    from pcprobe.pipeline.review import review
     from pcprobe.pipeline.runner import describe
     from pcprobe.studies.loading import folder_of, from_options
     from pcprobe.studies.probe.study import Study
@@ -28,19 +29,20 @@ def command(
     plan = from_options(study, config)
     if not isinstance(plan, Study):
         raise InputError(f"study {plan.name} is of kind {plan.kind}, which has no hypotheses to test")
-    if any(map(is_workflow_report, out.glob("h*.json"))):
+    if "workflow" in map(report_origin, out.glob("h*.json")):
         raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
     for path in (out / f"{name}.json" for name in plan.analysis.order):
-        if path.exists() and report_settings(path) is None:
+        if path.exists() and report_origin(path) is None:
             raise InputError(
                 f"{path} is not a report of pcprobe's, so it is not replaced; choose another folder"
             )
     summary = tidy_summary(read_table(table), list(plan.conditions))
     found = plan.model_copy(update={"seeds": tuple(sorted(set(summary["seed"].tolist())))})
-    context: dict = {"study": table.stem, "notice": None} | standing(found, [], folder_of(plan))
+    context: dict = review(folder_of(plan), study=plan.name, notice=None, plan=found.plan(), runs=[])
+    context["study"] = table.stem
     context["deviations"].append("the table comes from outside the workflow, so its protocol is unchecked")
     job = Job("test_hypothesis", {}, settings={"analysis": plan.analysis.plain()})
-    provenance = describe(job, {"summary": file_digest(table)})
+    provenance = describe(job, {"summary": file_digest(table)}, code_hash())
     for name, report in decide(summary, plan.analysis, context).items():
         write_atomically(out / f"{name}.json", encode(report, ".json", provenance))
         print(f"{name.upper()}, {report['quantity']}: {verdict_line(report)}")

@@ -20,21 +20,18 @@ def command(
     import json
     from dataclasses import asdict
 
-    from pcprobe.pipeline.audit import LIMITS, Check, checklist
+    from pcprobe.pipeline.audit import LIMITS, Check, checklist, manifest_check
     from pcprobe.pipeline.bundle import open_bundle
     from pcprobe.studies.loading import folder_of, from_options
 
     if bundle and (deep or study or config):
-        raise InputError(
-            "a bundle has its own settings and no checkpoints: give no --study, --config or --deep"
-        )
+        raise InputError("a bundle has its own settings and no images: give no --study, --config or --deep")
     checks, name = [], None
     try:
         if bundle:
-            chosen, folder, faults = open_bundle(bundle)
-            checks.append(Check("manifest", "the bundle has the files that its manifest lists, and no other"))
-            for path, cause in faults:
-                checks[0].fail(path, cause)
+            opened = open_bundle(bundle)
+            chosen, folder = opened.study, opened.folder
+            checks.append(manifest_check(opened))
         else:
             chosen = from_options(study, config)
             folder = folder_of(chosen)
@@ -51,8 +48,9 @@ def command(
         for check in checks:
             print(f"[{'FAIL' if check.failures else ' ok '}] {check.claim}")
             lines = [f"{failure['file']}: {failure['cause']}" for failure in check.failures]
-            more = [f"and {len(lines) - SHOWN} more, which --json lists"] * (len(lines) > SHOWN)
-            for line in lines[:SHOWN] + more + [f"note: {note}" for note in check.notes]:
+            if len(lines) > SHOWN:
+                lines[SHOWN:] = [f"and {len(lines) - SHOWN} more, which --json lists"]
+            for line in lines + [f"note: {note}" for note in check.notes]:
                 print(f"       {line}")
         print(f"\nThe audit of {name or bundle or 'the study'} {'passed' if passed else 'FAILED'}.\n{LIMITS}")
     raise Exit(0 if passed else 1)

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Read softmax and the energy probe from a checkpoint, on the test images."""
     from pcprobe.analysis.readouts import read_out, scores
-    from pcprobe.pipeline import standalone
+    from pcprobe.studies.networks import standalone
 
     chosen = standalone.protocol(study, config, data, solver, threads)
     table = standalone.evaluate(chosen, condition.lower(), checkpoint, alpha_gen, images, out)

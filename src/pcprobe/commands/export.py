@@ -13,13 +13,14 @@ def command(
     partial: Annotated[
         bool, Option("--partial", help="Export what is finished of an unfinished study.")
     ] = False,
+    checkpoints: Annotated[bool, Option("--checkpoints", help="Include the trained networks.")] = False,
 ) -> None:
     """Write a bundle that others can audit: tables, reports and a manifest."""
-    from pcprobe.pipeline.bundle import export
+    from pcprobe.pipeline.exporting import export
     from pcprobe.studies.loading import folder_of, from_options
 
     chosen = from_options(study, config)
-    manifest = export(chosen, folder_of(chosen), out, partial)
+    manifest = export(chosen, folder_of(chosen), out, partial=partial, checkpoints=checkpoints)
     size, runs = sum((out / name).stat().st_size for name in manifest["files"]), manifest["runs"]
     finished = f", {runs['finished']} of {runs['planned']} runs" if runs["planned"] else ""
     print(f"{out}: {len(manifest['files'])} files, {size / 1e6:.1f} MB{finished}")

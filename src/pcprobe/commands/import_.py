@@ -14,12 +14,20 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Restore a bundle's runs without retraining. Runs that you have are left alone."""
-    from pcprobe.pipeline.bundle import import_runs, open_bundle
-    from pcprobe.studies.loading import folder_of, network_study
+    from pcprobe.pipeline.bundle import open_bundle
+    from pcprobe.pipeline.importing import IMPORTED, PRESENT, import_runs
+    from pcprobe.studies.loading import folder_of, from_options
+    from pcprobe.studies.own_studies import adopt
 
-    chosen = network_study(study or open_bundle(bundle)[0].name, config)
-    outcomes = Counter(import_runs(chosen, folder_of(chosen), bundle).values())
+    opened = open_bundle(bundle)
+    if opened.faults:
+        raise InputError("nothing was imported: {}: {}".format(*opened.faults[0]))
+    if study in (None, opened.study.name):
+        for line in adopt(opened):
+            print(line)
+    chosen = from_options(study or opened.study.name, config)
+    outcomes = Counter(import_runs(chosen, folder_of(chosen), opened).values())
     told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()) or "no runs"
-    if not outcomes["imported"] + outcomes["already here"]:
+    if not outcomes[IMPORTED] + outcomes[PRESENT]:
         raise InputError(f"nothing in {bundle} fits study {chosen.name}: {told}")
     print(f"study {chosen.name}: {told}")

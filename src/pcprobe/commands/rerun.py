@@ -1,4 +1,3 @@
-import subprocess
 from typing import Annotated
 
 from typer import Option
@@ -8,7 +7,7 @@ from pcprobe.errors import InputError
 
 
 def command(
-    seed: Annotated[int, Option(help="A main or calibration seed.")],
+    seed: Annotated[int, Option(help="A main or calibration seed, or a replicate of the RGP.")],
     reason: Annotated[str, Option(help="Why. It goes in the ledger and in every report.")],
     condition: Annotated[str | None, Option(help="Only this condition; by default, all.")] = None,
     cores: Annotated[int, Option(min=1)] = 2,
@@ -17,15 +16,15 @@ def command(
 ) -> None:
     """Train one seed again, rebuild what depends on it, and show what changed."""
     from pcprobe.pipeline import rerun
-    from pcprobe.pipeline.launch import snakemake_command
-    from pcprobe.studies.loading import folder_of, network_study
+    from pcprobe.pipeline.processes import call_snakemake
+    from pcprobe.studies.loading import folder_of, from_options
 
-    chosen = network_study(study, config)
+    chosen = from_options(study, config)
     folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())
 
     def build(targets: list[str]) -> None:
         arguments = [*targets, "--cores", str(cores), "--config", *(config or ()), f"study={chosen.name}"]
-        if subprocess.run(snakemake_command(arguments), check=False).returncode:
+        if call_snakemake(arguments):
             raise InputError("the rerun did not finish; `pcprobe status` shows what is left for Snakemake")
 
     print(rerun.rerun(chosen, folder, runs, reason, build))

@@ -13,8 +13,8 @@ def command(
     ] = False,
 ) -> None:
     """Run the workflow in this folder. Arguments go to Snakemake: `pcprobe run --cores 2 reports/h1.json`."""
-    from pcprobe.pipeline.launch import snakemake_command
-    from pcprobe.studies.loading import SHIPPED
+    from pcprobe.pipeline.code import SHIPPED
+    from pcprobe.pipeline.processes import snakemake_command
 
     profile = [f"--profile={SHIPPED / 'profiles/slurm'}"] if slurm else []
     arguments = snakemake_command([*profile, *context.args])

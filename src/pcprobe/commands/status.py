@@ -16,7 +16,7 @@ def command(
 
     chosen = from_options(study, config)
     folder = folder_of(chosen)
-    found = status(Freshness(chosen.jobs(folder), folder))
+    found = status(Freshness(chosen, folder))
     if as_json:
         print(json.dumps({"study": chosen.name} | found, indent=2))
         return

@@ -19,7 +19,7 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Train one network. If interrupted, the same command carries on."""
-    from pcprobe.pipeline import standalone
+    from pcprobe.studies.networks import standalone
 
     chosen = standalone.protocol(study, config, data, solver, threads)
     receipt = standalone.train(chosen, condition.lower(), seed, alpha_gen, steps, out)

@@ -1,1 +1,1 @@
-"""Files with provenance: formats, receipts, the ledger and what is stale. No torch."""
+"""What any study needs to be built, kept and audited. docs/architecture.md explains the design."""

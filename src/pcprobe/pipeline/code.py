@@ -1,68 +1,73 @@
-"""The hash of the code that a node runs."""
+"""Which code is running. Its hash is only a shortcut: while that is unchanged, there is nothing to check."""
 
-import ast
+import platform
+import subprocess
+from collections.abc import Iterable
 from functools import cache
-from importlib.util import resolve_name
+from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pcprobe.files import digest
+from pcprobe.errors import InputError
+from pcprobe.files import digest, file_digest
 
 PACKAGE = Path(__file__).parents[1]
-PLUMBING = ("pipeline", "files", "errors", "progress")
-"""These move values about without changing them, and settings are hashed by value."""
-
-
-def _skeleton(node: Any) -> Any:
-    """A syntax tree without docstrings, and without the empty fields that vary between Python versions."""
-    if isinstance(node, list):
-        prose = (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in node)
-        return [_skeleton(each) for each, skip in zip(node, prose, strict=True) if not skip]
-    if isinstance(node, ast.Constant) or not isinstance(node, ast.AST):
-        return ascii(getattr(node, "value", node))
-    fields = ((name, value) for name, value in ast.iter_fields(node) if value is not None and value != [])
-    return [type(node).__name__, {name: _skeleton(value) for name, value in fields}]
+SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
+"""The folder with the Snakefile: inside the package in a wheel, else the checkout."""
+LIBRARIES = (
+    *("arviz-stats", "gpytorch", "matplotlib", "numba", "numpy", "pandas", "pillow", "pyarrow"),
+    *("scikit-learn", "scipy", "torch", "torchvision"),
+)
 
 
 @cache
-def _module(name: str) -> tuple[str, list[str]] | None:
-    """A module's hash and what it imports from this package, or None if `name` is not a hashed module."""
-    parts = name.split(".")
-    base = PACKAGE.joinpath(*parts[1:])
-    path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-    if parts[0] != "pcprobe" or len(parts) == 1 or parts[1] in PLUMBING:
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in ("pcprobe", *LIBRARIES)}
+
+
+@cache
+def sources() -> dict[str, str | None]:
+    """The hash of every file in the package, as it was when first asked for."""
+    names = {path.relative_to(PACKAGE): path for path in PACKAGE.rglob("[!.]*.*")}
+    return {
+        name.as_posix(): file_digest(path)
+        for name, path in names.items()
+        if "__pycache__" not in name.parts and name.parts[0] != "shipped"
+    }
+
+
+def code_hash(own_files: Iterable[str] = ()) -> str:
+    """Of the package, the numerical libraries' versions, and the user's files that a study lists."""
+    return digest([sources(), versions(), {name: file_digest(Path(name)) for name in own_files}])
+
+
+@cache
+def git_state() -> dict[str, Any] | None:
+    """The commit of the working folder, and whether its tracked files were as committed."""
+    try:
+        commit, changes = (
+            subprocess.run(["git", *words], capture_output=True, text=True, check=True).stdout.strip()
+            for words in (["rev-parse", "HEAD"], ["--no-optional-locks", "status", "--porcelain", "-uno"])
+        )
+    except (OSError, subprocess.CalledProcessError):
         return None
-    # Listing the folder keeps an imported class apart from a module of that name where case is ignored.
-    if not path.parent.is_dir() or path not in path.parent.iterdir():
-        return None
-    tree, imported = ast.parse(path.read_bytes(), str(path)), [".".join(parts[:-1])]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            package = name if base.is_dir() else ".".join(parts[:-1])
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            imported += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-    return digest(_skeleton(tree)), imported
+    return {"commit": commit, "clean": not changes}
 
 
 @cache
-def node_module(node: str) -> str:
-    (path,) = PACKAGE.glob(f"studies/*/nodes/{node}.py")
-    return f"pcprobe.studies.{path.parts[-3]}.nodes.{node}"
+def node_modules() -> dict[str, str]:
+    """Each node's module, by the name that receipts know it by. No other code is ever run for a receipt."""
+    paths = PACKAGE.glob("studies/*/nodes/[!_]*.py")
+    return {path.stem: f"pcprobe.studies.{path.parts[-3]}.nodes.{path.stem}" for path in paths}
 
 
-@cache
-def modules_of(node: str) -> dict[str, str]:
-    """The hash of each module that a node imports, directly or not."""
-    found, waiting = {}, [node_module(node)]
-    while waiting:
-        if (name := waiting.pop()) not in found and (module := _module(name)):
-            found[name] = module[0]
-            waiting += module[1]
-    return found
+def node_named(name: str) -> Any:
+    if name not in node_modules():
+        raise InputError(f"this version of pcprobe has no node {name}")
+    return import_module(node_modules()[name])
 
 
-def code_hash(node: str) -> str:
-    """Comments, docstrings and layout do not count."""
-    return digest(modules_of(node))
+def is_costly(name: str) -> bool:
+    """Whether a node's results are checked by a witness, because making them again would take too long."""
+    return getattr(node_named(name), "COSTLY", False)

@@ -2,11 +2,13 @@
 
 import io
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pcprobe.errors import InputError
 from pcprobe.files import canonical, json_bytes, read_json
+from pcprobe.pipeline.job import DATA, Job
 
 KEY = "pcprobe"
 
@@ -36,6 +38,14 @@ def encode(payload: Any, suffix: str, provenance: dict[str, Any]) -> bytes:
     return buffer.getvalue()
 
 
+def encode_outputs(job: Job, payloads: Mapping[str, Any], provenance: dict[str, Any]) -> dict[str, bytes]:
+    """The images' file depends on nothing but the images, since its hash is part of every run's identity."""
+    return {
+        key: encode(payloads[key], Path(name).suffix, {"format": 1} if name == DATA else provenance)
+        for key, name in job.outputs.items()
+    }
+
+
 def read_arrays(path: Path, *names: str) -> dict[str, Any]:
     from safetensors import safe_open
 
@@ -63,14 +73,11 @@ def embedded(path: Path, suffix: str | None = None) -> Any:
     return json.loads(stamp) if stamp else None
 
 
-def report_settings(path: Path) -> dict[str, Any] | None:
-    """What this h*.json was made with; None if pcprobe did not write it."""
+def report_origin(path: Path) -> Literal["workflow", "analyse"] | None:
+    """What wrote this h*.json; None if pcprobe did not."""
     try:
-        return dict(read_json(path)["provenance"]["settings"])
+        provenance = read_json(path)["provenance"]
+        from_workflow = "review" in provenance["inputs"] or "context" in provenance["settings"]
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def is_workflow_report(path: Path) -> bool:
-    """Whether the DAG wrote this h*.json, rather than `pcprobe analyse` or the user."""
-    return "context" in (report_settings(path) or {})
+    return "workflow" if from_workflow else "analyse"

@@ -1,32 +1,53 @@
 """A job, the folder that it writes to, and what its node is given."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import Any
 
-from pcprobe.errors import InputError
-from pcprobe.files import read_json, require_format
+DATA = "results/data.safetensors"
+REVIEW = "results/review.json"
+TESTS = "results/tests"
+"""The folder of the verdicts as they are decided, before the review is added to make reports of them."""
+WITHHELD = ("data.safetensors", "checkpoint.safetensors", "evaluation.parquet")
+"""Files that a bundle names by hash only, because they are large or hold the labels."""
+
+_RUN = re.compile(r"results/(?:((?:runs|calibration)/[^/]+/seed-\d+)/[^/]+|(\w+/replicate-\d+)\.parquet)")
+
+
+def run_of(name: str) -> str | None:
+    """The run that a file belongs to, such as `runs/bpc/seed-6` or `depth/replicate-0`."""
+    match = _RUN.fullmatch(name)
+    return match[1] or match[2] if match else None
+
+
+def is_withheld(name: str) -> bool:
+    return name.rpartition("/")[2] in WITHHELD
+
+
+def receipt_name(name: str) -> str:
+    """Where the receipt is of the job whose first output is `name`."""
+    path = PurePosixPath(name)
+    return f"{path.parent}/provenance/{path.stem}.json"
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One call of `pcprobe.nodes.<node>.build`. Files are named `results/…` or `reports/…`; see `Folder`."""
+    """One call of a node's `build`, as a rule asks for it or as a receipt recalls it.
+
+    Files are named `results/…` or `reports/…`; see `Folder`.
+    """
 
     node: str
     outputs: dict[str, str]
     inputs: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    """JSON. With the inputs and the code, all that decides the outputs."""
+    """JSON. With the inputs and what the code does, all that decides the outputs."""
     options: dict[str, Any] = field(default_factory=dict)
     """What may change without making the outputs stale."""
     after: tuple[str, ...] = ()
-    """Files whose content reaches the job through `settings`, so that only the value counts."""
-    run: str | None = None
-    """The training run that the job belongs to, as its folder under `results/`."""
-    replay: Literal["always", "deep", "never"] = "always"
-    """When the audit builds the outputs again to compare them."""
-    withheld: tuple[str, ...] = ()
-    """Outputs that a bundle names by hash only."""
+    """Files that must be up to date first, but that the node does not read."""
 
     @property
     def name(self) -> str:
@@ -34,13 +55,16 @@ class Job:
 
     @property
     def receipt(self) -> str:
-        path = PurePosixPath(self.name)
-        return str(path.parent / "provenance" / f"{path.stem}.json")
+        return receipt_name(self.name)
 
-    @property
-    def shared(self) -> list[str]:
-        """The outputs that a bundle has."""
-        return [name for key, name in self.outputs.items() if key not in self.withheld]
+    @cached_property
+    def run(self) -> str | None:
+        return run_of(self.name)
+
+    @cached_property
+    def begins_run(self) -> bool:
+        """Whether this is the job of a run that the ledger records, such as its training."""
+        return self.run is not None and self.run not in map(run_of, self.inputs.values())
 
     @property
     def needs(self) -> list[str]:
@@ -60,26 +84,6 @@ class Folder:
         top, _, rest = name.partition("/")
         return {"results": self.results, "reports": self.reports}[top] / rest
 
-    def receipt(self, job: Job) -> dict[str, Any] | None:
-        return read_receipt(self / job.receipt)
-
-
-RECEIPT = {"node": str, "code": str, "device": str, "threads": int} | dict.fromkeys(
-    ("settings", "inputs", "versions", "facts", "outputs"), dict
-)
-
-
-def read_receipt(path: Path) -> dict[str, Any] | None:
-    """None if it is absent or damaged. One from a later release is an error: it must not be replaced."""
-    try:
-        receipt = read_json(path)
-    except (FileNotFoundError, InputError):
-        return None
-    if not isinstance(receipt, dict):
-        return None
-    require_format(receipt, path)
-    return receipt if all(isinstance(receipt.get(key), kind) for key, kind in RECEIPT.items()) else None
-
 
 @dataclass
 class Work:
@@ -93,3 +97,10 @@ class Work:
     """Filled in by the node, and stored in the provenance."""
     resume: Any = None
     """A `ResumeFile`, for training."""
+    folder: Any = None
+    """The study's `Folder`, for the review, which reads its ledger."""
+
+
+def work_for(job: Job, folder: Folder) -> Work:
+    inputs = {key: folder / name for key, name in job.inputs.items()}
+    return Work(job.run or job.name, job.settings, inputs, job.options, folder=folder)

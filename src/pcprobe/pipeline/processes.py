@@ -3,20 +3,50 @@
 import multiprocessing
 import multiprocessing.connection
 import os
+import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pcprobe.errors import InputError
-from pcprobe.pipeline.job import Folder
-from pcprobe.pipeline.runner import run_job
-from pcprobe.pipeline.study import BaseStudy
+from pcprobe.pipeline.code import SHIPPED
 
 NODES = "PCPROBE_PRELOADED_NODES"
+CALLER = "PCPROBE_CALLER_PIPE"
 _CONTEXT = multiprocessing.get_context("forkserver")
 _STARTING = threading.Lock()
+
+
+def snakemake_command(arguments: Iterable[str]) -> list[str]:
+    """Snakemake, on the workflow that ships with this package."""
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile"), *arguments]
+
+
+def call_snakemake(arguments: Iterable[str]) -> int:
+    """Returns its exit status. It watches a pipe from this process, and so ends if this is killed."""
+    theirs, ours = os.pipe()
+    try:
+        environment = os.environ | {CALLER: str(theirs)}
+        return subprocess.call(snakemake_command(arguments), env=environment, pass_fds=[theirs])
+    finally:
+        os.close(theirs)
+        os.close(ours)
+
+
+def _leave_after(wait: Callable[[], object]) -> None:
+    def leave() -> None:
+        wait()
+        os._exit(1)
+
+    threading.Thread(target=leave, daemon=True).start()
+
+
+def leave_with_caller() -> None:
+    """Snakemake's side of `call_snakemake`."""
+    if pipe := os.environ.pop(CALLER, None):
+        _leave_after(lambda: os.read(int(pipe), 1))
 
 
 def preload(nodes: Iterable[str]) -> None:
@@ -25,8 +55,8 @@ def preload(nodes: Iterable[str]) -> None:
     _CONTEXT.set_forkserver_preload(["snakemake.cli", "pcprobe.pipeline.warm"])
 
 
-def run_in_process(study: BaseStudy, folder: Folder, target: str, log: Path) -> None:
-    process = _CONTEXT.Process(target=_child, args=(study, folder, target, log))
+def run_in_process(task: Callable[[], None], target: Path, log: Path) -> None:
+    process = _CONTEXT.Process(target=_child, args=(task, target, log))
     with _STARTING:
         process.start()
     # Waiting on the sentinel first keeps `join` from racing another thread's `start`, which reaps children.
@@ -35,20 +65,15 @@ def run_in_process(study: BaseStudy, folder: Folder, target: str, log: Path) -> 
         process.join()
     if process.exitcode:
         said = log.read_text().strip() if log.exists() else ""
-        raise InputError(said or f"the job for {folder / target} ended with status {process.exitcode}")
+        raise InputError(said or f"the job for {target} ended with status {process.exitcode}")
 
 
-def _leave_with_parent() -> None:
+def _child(task: Callable[[], None], target: Path, log: Path) -> None:
     if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _child(study: BaseStudy, folder: Folder, target: str, log: Path) -> None:
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+        _leave_after(parent.join)
     try:
-        run_job(study, folder, target)
-        log.write_text(f"built {folder / target}\n")
+        task()
+        log.write_text(f"built {target}\n")
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:

@@ -7,7 +7,6 @@ from typing import Any
 from pcprobe.errors import InputError
 from pcprobe.files import (
     FORMAT,
-    differences,
     digest,
     json_bytes,
     read_json,
@@ -15,6 +14,7 @@ from pcprobe.files import (
     write_atomically,
 )
 from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.receipts import setting_changes
 from pcprobe.pipeline.study import BaseStudy
 
 
@@ -37,10 +37,10 @@ def registered_hash(folder: Folder) -> str | None:
 def register(study: BaseStudy, present: Path, target: Path, amendment: str | None) -> dict[str, Any]:
     """Write the registration, unless the plan is already frozen. An amendment keeps the earlier ones."""
     plan, earlier = study.plan(), read_registration(present)
-    if earlier and earlier["sha256"] == digest(plan):
+    changes = "; ".join(plan_changes(study.name, plan, earlier))
+    if earlier and not changes:
         return earlier
     if earlier and not (amendment and amendment.strip()):
-        changes = "; ".join(plan_changes(study, earlier))
         raise InputError(
             f"study {study.name} is registered with another plan ({changes}). "
             "To replace it and keep the old one on record, give --amend REASON"
@@ -58,7 +58,7 @@ def register(study: BaseStudy, present: Path, target: Path, amendment: str | Non
 
 
 def _change(key: str, old: Any, new: Any) -> str:
-    if key.endswith("seeds") and old and new:
+    if key.endswith(("seeds", "replicates")) and old and new and set(old) != set(new):
         dropped, extra = sorted(set(old) - set(new)), sorted(set(new) - set(old))
         return f"{key}: " + ", ".join(
             f"{what} {s}" for what, s in (("dropped", dropped), ("extra", extra)) if s
@@ -66,10 +66,10 @@ def _change(key: str, old: Any, new: Any) -> str:
     return f"{key}: registered as {old}, now {new}"
 
 
-def plan_changes(study: BaseStudy, registration: dict[str, Any] | None) -> list[str]:
+def plan_changes(name: str, plan: dict[str, Any], registration: dict[str, Any] | None) -> list[str]:
     if registration is None:
-        return [f"the plan of study {study.name} is not registered"]
-    return [_change(*change) for change in differences(registration["plan"], study.plan())]
+        return [f"the plan of study {name} is not registered"]
+    return [_change(*change) for change in setting_changes(registration["plan"], plan)]
 
 
 def amendments(registration: dict[str, Any] | None) -> list[str]:

@@ -9,11 +9,16 @@ from typing import Any
 from safetensors.numpy import save
 
 from pcprobe.errors import InputError
-from pcprobe.files import FORMAT, canonical, write_atomically
+from pcprobe.files import FORMAT, canonical, digest, write_atomically
+from pcprobe.pipeline import version_1
+from pcprobe.pipeline.checks import Checks
 from pcprobe.pipeline.clock import Clock
 from pcprobe.pipeline.formats import KEY, embedded, read_arrays
+from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.store import identity
 
 Arrays = dict[str, Any]
+Header = dict[str, Any]
 
 
 def _checksum(arrays: Arrays, position: dict[str, Any]) -> int:
@@ -30,37 +35,57 @@ def _header(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def furthest(folder: Path, tag: str) -> dict[str, Any] | None:
-    """The header of the most advanced state whose stamp begins with `tag`."""
-    headers = filter(None, map(_header, folder.glob(f".resume-{tag}*.safetensors")))
-    return max(headers, key=lambda header: header["position"]["step"], default=None)
+def saved_states(job: Job, folder: Folder, inputs: dict[str, Any], checks: Checks) -> dict[Path, Header]:
+    """The states of this work that the present code would also have reached, the furthest first."""
+    home, found = (folder / job.name).parent, {}
+    released = version_1.evidence("train", version_1.recorded()["train"]["code"])
+    for tag in (identity(job.node, job.settings, inputs)[:8], version_1.resume_tag(job.settings, inputs)):
+        for path in home.glob(f".resume-{tag}*.safetensors"):
+            header = _header(path)
+            if header and checks.by_witness(job, header.get("evidence", released)).verdict == "same":
+                found[path] = header
+    return dict(sorted(found.items(), key=lambda item: -item[1]["position"]["step"]))
+
+
+def resume_file(job: Job, folder: Folder, provenance: dict[str, Any], checks: Checks) -> "ResumeFile":
+    """It carries on from a state by other code, if that behaves alike, but not from another machine's."""
+    machine = [provenance["device"], provenance["threads"]]
+    stamp = identity(job.node, job.settings, provenance["inputs"])[:8] + digest([machine, checks.code])
+    resume = ResumeFile((folder / job.name).parent, stamp)
+    resume.about = {"evidence": checks.evidence(job), "machine": machine}
+    states = saved_states(job, folder, provenance["inputs"], checks)
+    resume.sources = [path for path, header in states.items() if header.get("machine", machine) == machine]
+    return resume
 
 
 class ResumeFile:
     """Named after `stamp`, a hash of all that decides the run's bits, so other settings never touch it."""
 
     def __init__(self, folder: Path, stamp: str) -> None:
-        self.path, self.stamp = folder / f".resume-{stamp[:16]}.safetensors", stamp
+        self.path = folder / f".resume-{stamp[:16]}.safetensors"
+        self.sources = [self.path]
+        """The states that it may start from, the best first."""
         self.clock = Clock()
         self.origin: dict[str, Any] = {"attempt": uuid.uuid4().hex[:12]}
         """What held at the run's first step, however often it is resumed."""
+        self.about: dict[str, Any] = {}
 
     def save(self, now: Arrays, epoch_start: Arrays, position: dict[str, Any], total: int) -> None:
         arrays = {f"now/{name}": value for name, value in now.items()}
         if epoch_start is not now:
             arrays |= {f"start/{name}": value for name, value in epoch_start.items()}
-        header = {"format": FORMAT, "stamp": self.stamp, "position": position, "total": total}
+        header = {"format": FORMAT, "position": position, "total": total, **self.about}
         header |= {"origin": self.origin, **self.clock.read(), "checksum": _checksum(arrays, position)}
         # Not sorted, as provenance is: the order of the history's keys is that of its columns.
         write_atomically(self.path, save(arrays, {KEY: json.dumps(header)}))
 
     def load(self) -> tuple[tuple[Arrays, Arrays], dict[str, Any]] | None:
         """The tensors now and at the start of the epoch, and the position; None without an intact state."""
-        header = _header(self.path)
-        if not header or header["stamp"] != self.stamp:
-            return None
-        arrays = read_arrays(self.path)
-        if _checksum(arrays, header["position"]) != header["checksum"]:
+        for path in self.sources:
+            header = _header(path)
+            if header and _checksum(arrays := read_arrays(path), header["position"]) == header["checksum"]:
+                break
+        else:
             return None
         self.clock.add(header)
         self.origin = header["origin"]
@@ -69,3 +94,8 @@ class ResumeFile:
             for prefix in ("now/", "start/")
         )
         return (now, start or now), header["position"]
+
+    def remove(self) -> None:
+        """Once the run is finished: its states, and the halves of writes of them that were killed."""
+        for path in (self.path, *self.sources, *self.path.parent.glob("..resume-*.partial")):
+            path.unlink(missing_ok=True)

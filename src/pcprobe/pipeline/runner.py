@@ -1,132 +1,183 @@
-"""Run one job: check what it reads, call its node, write the outputs, and last the receipt."""
+"""Run one job: take its result from the store or call its node, write the outputs, and last the receipt."""
 
 import hashlib
 import platform
 from collections.abc import Mapping
-from functools import cache
-from importlib import import_module
-from importlib.metadata import version
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcprobe.errors import InputError
-from pcprobe.files import FORMAT, digest, json_bytes, locked, write_atomically
-from pcprobe.pipeline import superseded
+from pcprobe.files import FORMAT, copy_atomically, file_digest, json_bytes, locked, write_atomically
+from pcprobe.pipeline import ledger, store, superseded
+from pcprobe.pipeline.changes import record_changes
+from pcprobe.pipeline.checks import Checks
 from pcprobe.pipeline.clock import Clock
-from pcprobe.pipeline.code import code_hash, node_module
-from pcprobe.pipeline.formats import encode
-from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import Folder, Job, Work
-from pcprobe.pipeline.ledger import result_event
+from pcprobe.pipeline.code import code_hash, git_state, is_costly, node_named, versions
+from pcprobe.pipeline.formats import encode_outputs
+from pcprobe.pipeline.job import Folder, Job, work_for
+from pcprobe.pipeline.ledger import Entry, Ledger, result_event
+from pcprobe.pipeline.receipts import Receipt, files_of, in_words, read_receipt, result_hash, setting_changes
 from pcprobe.pipeline.registration import registered_hash
-from pcprobe.pipeline.resume import ResumeFile
-from pcprobe.pipeline.study import BaseStudy
-
-LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "torch")
+from pcprobe.pipeline.resume import resume_file
+from pcprobe.pipeline.review import machine_of
 
 
-@cache
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in ("pcprobe", *LIBRARIES)}
+class Call(NamedTuple):
+    """What a job is told of the Snakemake call that started it."""
+
+    folder: Folder
+    name: str
+    code_files: tuple[str, ...] = ()
 
 
-def describe(job: Job, inputs: Mapping[str, str | None]) -> dict[str, Any]:
+def describe(job: Job, inputs: Mapping[str, str | None], code: str) -> dict[str, Any]:
     """The provenance that is known before the job runs."""
-    device = job.options.get("device", "cpu")
+    machine = {"device": f"cpu ({platform.machine()})"}
+    if "device" in job.options:
+        machine = node_named(job.node).machine(job.options["device"])
     return {
         "format": FORMAT,
         "node": job.node,
         "settings": job.settings,
         "inputs": dict(inputs),
-        "code": code_hash(job.node),
+        "code": code,
         "versions": versions(),
-        "device": node_of(job).machine(device)["device"]
-        if device != "cpu"
-        else f"cpu ({platform.machine()})",
+        **machine,
         "threads": job.options.get("threads", 1),
     }
 
 
-def work_for(job: Job, folder: Folder) -> Work:
-    inputs = {key: folder / name for key, name in job.inputs.items()}
-    return Work(job.run or job.name, job.settings, inputs, job.options)
+def receipt_for(
+    job: Job, contents: Mapping[str, bytes], provenance: dict[str, Any], checks: Checks, clock: Clock
+) -> Receipt:
+    hashes = {key: hashlib.sha256(content).hexdigest() for key, content in contents.items()}
+    receipt = provenance | {"outputs": hashes, "files": files_of(job), "git": git_state(), **clock.read()}
+    return receipt | {"witness": checks.evidence(job)["witness"]}
 
 
-def node_of(job: Job) -> Any:
-    return import_module(node_module(job.node))
-
-
-def store(
-    job: Job, folder: Folder, payloads: Mapping[str, Any], provenance: dict[str, Any], clock: Clock
-) -> dict[str, Any]:
-    """Write the outputs, and return the receipt that will vouch for them."""
-    # The images' file is named by its content alone, so that editing a loader retrains nothing.
-    inside = {"format": FORMAT} if job.node == "data" else provenance
-    hashes = {}
+def publish(job: Job, folder: Folder, contents: Mapping[str, bytes], receipt: Receipt) -> None:
     for key, name in job.outputs.items():
-        content = encode(payloads[key], Path(name).suffix, inside)
-        write_atomically(folder / name, content)
-        hashes[key] = hashlib.sha256(content).hexdigest()
-    return provenance | {"outputs": hashes, **clock.read()}
-
-
-def work_tag(settings: Any, inputs: Any, code: str) -> str:
-    """How the stamps of a run's resume states begin, wherever it is trained."""
-    return digest([settings, inputs, code])[:8]
-
-
-def resume_file(job: Job, folder: Folder, provenance: dict[str, Any]) -> ResumeFile:
-    tag = work_tag(provenance["settings"], provenance["inputs"], provenance["code"])
-    versions = {name: provenance["versions"][name] for name in ("numba", "numpy", "torch")}
-    return ResumeFile((folder / job.name).parent, tag + digest(provenance | {"versions": versions}))
-
-
-def finish(job: Job, folder: Folder, receipt: dict[str, Any]) -> None:
+        write_atomically(folder / name, contents[key])
     write_atomically(folder / job.receipt, json_bytes(receipt))
 
 
-def clean_up(resume: ResumeFile) -> None:
-    """Remove a finished run's resume state, and the halves of writes that were killed."""
-    for path in (resume.path, *resume.path.parent.glob(".*.partial")):
-        path.unlink(missing_ok=True)
-
-
-def run_job(study: BaseStudy, folder: Folder, target: str) -> None:
-    state = Freshness(study.jobs(folder), folder)
-    job = state.maker[target]
-    for name in job.needs:
-        if problem := state.cause(state.maker[name]):
-            raise InputError(f"{folder / target} cannot be built from {problem}")
-    work, provenance, clock = work_for(job, folder), describe(job, state.input_hashes(job)), Clock()
-    if job.node == "train":
-        with locked((folder / job.name).parent, work.name):
-            if not superseded.restore(job, state):
-                _train(job, state, work, provenance)
+def run_job(job: Job, call: Call, forced: bool = False) -> None:
+    folder, checks = call.folder, Checks(call.folder, code_hash(call.code_files))
+    inputs = {key: file_digest(folder / name) for key, name in job.inputs.items()}
+    provenance = describe(job, inputs, checks.code)
+    if not is_costly(job.node):
+        work, clock = work_for(job, folder), Clock()
+        payloads = node_named(job.node).build(work)
+        provenance["facts"] = work.facts
+        contents = encode_outputs(job, payloads, provenance)
+        record_changes(job, contents, folder, call.name)
+        publish(job, folder, contents, receipt_for(job, contents, provenance, checks, clock))
         return
-    payloads = node_of(job).build(work)
-    receipt = store(job, folder, payloads, provenance | {"facts": work.facts}, clock)
-    finish(job, folder, receipt)
+    with run_lock(job, folder):
+        past = Ledger(folder, about=job.run)
+        stored = None if forced and not job.begins_run else stored_result(job, inputs, folder, past, checks)
+        place, receipt = stored or _make(job, folder, past, provenance, checks)
+        _put_in_place(job, folder, place, receipt)
 
 
-def _train(job: Job, state: Freshness, work: Work, provenance: dict[str, Any]) -> None:
-    """The resume state outlives the ledger entry and the receipt, so a kill between them costs nothing."""
-    folder, ledger = state.folder, state.ledger
-    work.resume = resume_file(job, folder, provenance)
+def run_lock(job: Job, folder: Folder) -> Any:
+    """Held while a run is trained in its own folder, which `pcprobe train` could be writing to as well."""
+    home = (folder / job.name).parent
+    return locked(home, job.run) if job.run and job.begins_run and home.match(job.run) else nullcontext()
+
+
+def stored_result(
+    job: Job, inputs: Mapping[str, str | None], folder: Folder, past: Ledger, checks: Checks
+) -> tuple[Path, Receipt] | None:
+    """A result of this very work that the present code stands by: the run's own latest, if it has one."""
+    own = [entry["checkpoint"] for entry in past.results(job.run or "")]
+    request = past.request(job.run or "") if job.begins_run else None
+
+    def recency(result: tuple[Path, Receipt]) -> int:
+        return max((n for n, hash_ in enumerate(own) if hash_ == result_hash(result[1])), default=-1)
+
+    results = store.results(folder, job.node, store.identity(job.node, job.settings, inputs))
+    for place, receipt in sorted(results, key=recency, reverse=True):
+        # A rerun takes only what was just made for the same request, by a condition that trains alike.
+        if request and not _made_for(request, _origin(folder, receipt)):
+            continue
+        if checks.by_witness(job, receipt).verdict == "same" or checks.is_kept(job, receipt, past):
+            return place, receipt
+    return None
+
+
+def _origin(folder: Folder, receipt: Receipt) -> Entry | None:
+    """The entry that says how a result was made."""
+    entries = Ledger(folder, about=result_hash(receipt)).entries
+    return next((entry for entry in reversed(entries) if entry["event"] == "trained"), None)
+
+
+def _made_for(request: Entry, origin: Entry | None) -> bool:
+    return origin is not None and "call" in request and origin.get("request") == request["call"]
+
+
+def _make(
+    job: Job, folder: Folder, past: Ledger, provenance: dict[str, Any], checks: Checks
+) -> tuple[Path, Receipt]:
+    """The resume state is removed last, so a kill between the ledger and the store costs nothing."""
+    work = work_for(job, folder)
+    work.resume = resume_file(job, folder, provenance, checks)
     work.resume.origin["plan"] = registered_hash(folder)
-    payloads = node_of(job).build(work)
-    receipt = store(job, folder, payloads, provenance | {"facts": work.facts}, work.resume.clock)
-    present, request = ledger.result(work.name), ledger.request(work.name)
-    if request or not present or present.get("attempt") != work.resume.origin["attempt"]:
-        reason = request["reason"] if request else _why_again(job, state) if present else None
-        ledger.append(result_event("trained", work.name, receipt, reason=reason, **work.resume.origin))
-    finish(job, folder, receipt)
-    clean_up(work.resume)
+    payloads = node_named(job.node).build(work)
+    provenance = provenance | {"facts": work.facts}
+    contents = encode_outputs(job, payloads, provenance)
+    receipt = receipt_for(job, contents, provenance, checks, work.resume.clock)
+    if job.run and job.begins_run:
+        present, request = past.result(job.run), past.request(job.run)
+        if request or not present or present.get("attempt") != work.resume.origin["attempt"]:
+            details = {"reason": _why(job, folder, past, receipt), "request": (request or {}).get("call")}
+            details |= {"machine": machine_of(receipt), **work.resume.origin}
+            ledger.append(folder, result_event("trained", job.run, receipt, **details))
+    place = store.put(folder, contents, receipt)
+    work.resume.remove()
+    return place, receipt
 
 
-def _why_again(job: Job, state: Freshness) -> str:
-    earlier = state.receipt(job)
-    problem = earlier and state.mismatch(job, earlier)
-    # The cause of an `inputs` problem names a path, which does not belong in a ledger that is published.
-    if problem:
-        return "the data changed" if problem.kind == "inputs" else f"the earlier result: {problem.cause}"
+def _why(job: Job, folder: Folder, past: Ledger, receipt: Receipt) -> str | None:
+    """Why a run gets a new result. It names no path, since ledgers are published."""
+    if request := past.request(job.run or ""):
+        return request["reason"]
+    if not past.result(job.run or ""):
+        return None
+    earlier = read_receipt(folder / job.receipt)
+    if earlier and (changes := setting_changes(earlier["settings"], job.settings)):
+        return f"the earlier result: made with other settings: {in_words(changes)}"
+    if earlier and earlier["inputs"] != receipt["inputs"]:
+        return "the data changed"
+    if earlier and earlier["code"] != receipt["code"]:
+        return f"the earlier result: the code of node {job.node} has changed"
     return "the earlier result was deleted or damaged"
+
+
+def _put_in_place(job: Job, folder: Folder, place: Path, receipt: Receipt) -> None:
+    if job.run and job.begins_run:
+        _record_taking(job, job.run, folder, receipt)
+        earlier = read_receipt(folder / job.receipt)
+        if earlier and result_hash(earlier) != result_hash(receipt):
+            superseded.keep_run(job, folder)
+    for key, name in job.outputs.items():
+        if not (place / key).is_file():
+            raise InputError(f"{place / key} has gone; run the command again")
+        copy_atomically(place / key, folder / name)
+    copy_atomically(place / store.RECEIPT, folder / job.receipt)
+
+
+def _record_taking(job: Job, run: str, folder: Folder, receipt: Receipt) -> None:
+    """Say so in the ledger, if the run has taken an earlier result of its own, or another run's."""
+    past, origin = Ledger(folder, about=run), _origin(folder, receipt)
+    own = [entry["checkpoint"] for entry in past.results(run)]
+    if not origin or (own[-1:] == [result_hash(receipt)] and not past.request(run)):
+        return
+    if result_hash(receipt) in own and not past.request(run):
+        event = result_event("restored", run, receipt)
+    else:
+        event = result_event(
+            "shared", run, receipt, source=origin["run"], reason=_why(job, folder, past, receipt)
+        )
+    ledger.append(folder, event | {"plan": origin["plan"], "machine": origin.get("machine")})

@@ -1,63 +1,57 @@
-"""Finished runs are set aside, never discarded, and come back if their settings do."""
+"""What has been replaced, laid out in `results/<study>/superseded/` for people to look through."""
 
+import secrets
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pcprobe.files import copy_atomically, file_digest
-from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import Folder, Job, read_receipt
-from pcprobe.pipeline.ledger import result_event
+from pcprobe.pipeline import store
+from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.receipts import read_receipt, result_hash
 
 NAME = "superseded"
 
 
+def new_call() -> str:
+    """A name for one call of Snakemake, by which what it replaces is kept together."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
+
+
 def visible(folder: Path) -> list[Path]:
-    """A folder's files, less locks, resume states and unfinished writes."""
-    return [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.name.startswith(".")]
+    """A folder's files, less hidden ones and those in hidden folders, such as locks and `.git`."""
+    found = []
+    for path in sorted(folder.glob("[!.]*")):
+        found += visible(path) if path.is_dir() and not path.is_symlink() else [path]
+    return found
 
 
-def copy_missing(paths: Iterable[Path], source: Path, target: Path) -> None:
-    """Copy files from under `source` to the same places under `target`. What `target` has stays."""
-    for path in paths:
-        if path.is_file() and not (copy := target / path.relative_to(source)).exists():
-            copy_atomically(path, copy)
+def copy_missing(source: Path, target: Path) -> None:
+    if source.is_file() and not target.exists():
+        copy_atomically(source, target)
 
 
-def _shelf(job: Job, folder: Folder, checkpoint: str) -> Path:
-    return folder.results / NAME / (job.run or "") / checkpoint[:12]
+def analysis_name(call: str, name: str) -> str:
+    return f"results/{NAME}/analysis/{call}/{name}"
 
 
-def set_aside(job: Job, folder: Folder, only: Iterable[str] = ()) -> None:
-    """Copy a training job's folder, or `only` some files, to `superseded/<run>/<checkpoint hash>/`."""
-    recorded = (folder.receipt(job) or {}).get("outputs", {}).get("checkpoint")
-    if checkpoint := file_digest(folder / job.name) or recorded:
-        source = (folder / job.name).parent
-        paths = [folder / name for name in only] or visible(source)
-        copy_missing(paths, source, _shelf(job, folder, checkpoint))
+def set_aside(names: Iterable[str], folder: Folder, call: str) -> None:
+    """Move tables and reports to `superseded/analysis/<call>/`."""
+    for name in names:
+        copy_missing(folder / name, folder / analysis_name(call, name))
+        (folder / name).unlink(missing_ok=True)
 
 
-def restore(job: Job, state: Freshness) -> bool:
-    """Bring back the latest result that fits `job`, unless a rerun was asked for."""
-    folder, ledger, run = state.folder, state.ledger, job.run or ""
-    if ledger.request(run):
-        return False
-    known = {_shelf(job, folder, entry["checkpoint"]): entry for entry in ledger.results(run)}
-    latest = [_shelf(job, folder, entry["checkpoint"]) for entry in reversed(ledger.results(run))]
-    for shelf in (*latest, *sorted(set((folder.results / NAME / run).glob("*/")) - set(known))):
-        kept = {name: shelf / Path(name).relative_to(Path(job.name).parent) for name in job.outputs.values()}
-        receipt_path = shelf / "provenance" / Path(job.receipt).name
-        receipt = read_receipt(receipt_path)
-        if not receipt or state.mismatch(job, receipt):
-            continue
-        if any(file_digest(kept[name]) != receipt["outputs"].get(key) for key, name in job.outputs.items()):
-            continue
-        present, entry = ledger.result(run), known.get(shelf)
-        if present and entry and present["checkpoint"] != entry["checkpoint"]:
-            ledger.append(result_event("restored", run, receipt, plan=entry["plan"]))
-        moves = kept | {job.receipt: receipt_path}
-        for name, source in moves.items():
-            copy_atomically(source, folder / name)
-        for source in moves.values():
-            source.unlink()
-        return True
-    return False
+def keep_run(job: Job, folder: Folder) -> None:
+    """Copy the run that `job` begins to `superseded/<run>/<its hash>/`, from the store if it is deleted."""
+    receipt, home = read_receipt(folder / job.receipt), (folder / job.name).parent
+    result = file_digest(folder / job.name) or (receipt and result_hash(receipt))
+    if not result:
+        return
+    shelf = folder.results / NAME / (job.run or "") / result[:12]
+    has_own_folder = job.run and home == folder.results / job.run
+    own_files = [folder / name for name in (*job.outputs.values(), job.receipt)]
+    for path in visible(home) if has_own_folder else own_files:
+        copy_missing(path, shelf / path.relative_to(home))
+    for key, name in job.outputs.items() if receipt else ():
+        copy_missing(store.place_of(folder, receipt or {}) / key, shelf / Path(name).name)

@@ -5,19 +5,31 @@ It also fixes the code for the whole of a Snakemake call: an edit made meanwhile
 
 import gc
 import os
+import sys
 from importlib import import_module
+from typing import Any
 
-from pcprobe.pipeline import runner
-from pcprobe.pipeline.code import PACKAGE, code_hash, node_module
+from pcprobe.errors import InputError
+from pcprobe.files import file_digest
+from pcprobe.pipeline.code import PACKAGE, code_hash, git_state, node_named, sources
 from pcprobe.pipeline.processes import NODES
-from pcprobe.studies.loading import KINDS
 
-for _name in (*KINDS.values(), "pcprobe.studies.probe.report_graph"):
+
+class _Unedited:
+    """Stops a job from importing a module that has been edited since the code was hashed."""
+
+    @staticmethod
+    def find_spec(module: str, *_where: Any) -> None:
+        name = module.removeprefix("pcprobe.").replace(".", "/") + ".py"
+        if module.startswith("pcprobe.") and file_digest(PACKAGE / name) != sources().get(name):
+            raise InputError(f"{PACKAGE / name} was edited while Snakemake ran; start it again")
+
+
+code_hash()
+git_state()
+for _name in ("pcprobe.pipeline.runner", "pcprobe.pipeline.numbers", "pyarrow.parquet"):
     import_module(_name)
-for _path in PACKAGE.glob("studies/*/nodes/[!_]*.py"):
-    code_hash(_path.stem)
 for _node in os.environ.get(NODES, "").split():
-    _module = import_module(node_module(_node))
-    getattr(_module, "warm_up", lambda: None)()
-runner.versions()
+    getattr(node_named(_node), "warm_up", lambda: None)()
+sys.meta_path.insert(0, _Unedited)
 gc.freeze()

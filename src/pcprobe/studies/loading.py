@@ -2,27 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
 from pcprobe.errors import InputError
-from pcprobe.pipeline.code import PACKAGE
+from pcprobe.pipeline.code import SHIPPED
 from pcprobe.pipeline.job import Folder
-from pcprobe.pipeline.study import BaseStudy
+from pcprobe.pipeline.study import BaseStudy, validated
 from pcprobe.studies.networks.study import NetworkStudy
-
-KINDS = {
-    "probe": "pcprobe.studies.probe.study",
-    "six-conditions": "pcprobe.studies.six_conditions.study",
-    "rgp": "pcprobe.studies.rgp.study",
-}
-"""Each of these modules has a class `Study`."""
-SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
-"""The folder with the Snakefile: inside the package in a wheel, else the checkout."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -76,25 +65,6 @@ def _study_file(name: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
     values = _read(path)
     parent = values.pop("extends", None)
     return merged(_study_file(str(parent), (*seen, name)), values) if parent else values
-
-
-def validated(values: Mapping[str, Any]) -> BaseStudy:
-    kind = str(values.get("kind", "probe"))
-    if kind not in KINDS:
-        raise InputError(f"kind: {kind!r} is not one of {', '.join(KINDS)}")
-    try:
-        return import_module(KINDS[kind]).Study.model_validate(values)
-    except ValidationError as error:
-        raise InputError(f"study {values.get('name')} is not valid: {explained(error)}") from None
-
-
-def explained(error: ValidationError) -> str:
-    lines = []
-    for each in error.errors():
-        cause = "unknown key" if each["type"] == "extra_forbidden" else each["msg"]
-        key = ".".join(str(part) for part in each["loc"] if not re.search(r"\[.*\]", str(part)))
-        lines.append(f"{key}: " * bool(key) + cause.removeprefix("Value error, "))
-    return "; ".join(lines)
 
 
 def from_config(overrides: Mapping[str, Any]) -> BaseStudy:

@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from pcprobe.data.own_files import MAX_IMAGES, fingerprint
 from pcprobe.data.settings import OWN_SOURCES, TEST_IMAGES, Data
 from pcprobe.errors import InputError
+from pcprobe.files import digest
 from pcprobe.network.settings import (
     Architecture,
     Condition,
@@ -19,32 +20,16 @@ from pcprobe.network.settings import (
     Solver,
     Training,
 )
-from pcprobe.pipeline.job import Folder, Job
-from pcprobe.pipeline.study import BaseStudy
+from pcprobe.pipeline.job import DATA, Folder, Job
+from pcprobe.pipeline.study import BaseStudy, Run
 from pcprobe.settings import Count, Name, Seeds, Settings
 
-DATA = "results/data.safetensors"
 SUMMARY = "results/summary.parquet"
 MAX_RUNS = 3000
 
 
 class Evaluation(Settings):
     images: Count
-
-
-class Run(NamedTuple):
-    name: str
-    condition: str
-    seed: int
-    alpha: float | None = None
-
-    def file(self, name: str) -> str:
-        return f"results/{self.name}/{name}"
-
-
-def per_run(runs: list[Run], table: str) -> dict[str, str]:
-    """Inputs named `<run>/<table>`."""
-    return {f"{run.name}/{table}": run.file(f"{table}.parquet") for run in runs}
 
 
 class NetworkStudy(BaseStudy):
@@ -71,7 +56,8 @@ class NetworkStudy(BaseStudy):
         return len(self.seeds) * len(self.conditions)
 
     def with_files(self) -> Self:
-        if self.data.source not in OWN_SOURCES:
+        # A colleague's bundle gives the hash of images that are not here.
+        if self.data.source not in OWN_SOURCES or (self.data.sha256 and not self.data_dir.exists()):
             return self
         found = fingerprint(self.data.source, self.data_dir)
         if self.data.sha256 not in (None, found):
@@ -144,38 +130,40 @@ class NetworkStudy(BaseStudy):
     def probes(self, run: Run) -> list[ProbeSettings]:
         """Each time that a run's network is probed."""
 
-    @abstractmethod
-    def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
-        """The name and the verdict of each hypothesis, from the reports in `folder`."""
+    def run(self, name: str) -> Run:
+        """The planned run of that name."""
+        _, condition, last = name.split("/")
+        seed = int(last.removeprefix("seed-"))
+        if condition in self.conditions and seed in self.seeds and name == f"runs/{condition}/seed-{seed}":
+            return Run(name, condition, seed)
+        raise InputError(f"{name} is not part of study {self.name}")
 
-    def data_job(self) -> Job:
-        options = {"data_dir": str(self.data_dir), "test_images": self.evaluation.images}
-        return Job("data", {"data": DATA}, {}, self.data.plain(), options, replay="never", withheld=("data",))
+    def training_settings(self, run: Run, *folders: Folder) -> dict[str, Any]:
+        return self.run_settings(run.condition, run.seed, run.alpha).plain()
 
-    def training_job(self, run: Run, after: tuple[str, ...] = ()) -> Job:
-        return Job(
-            "train",
-            {"checkpoint": run.file("checkpoint.safetensors"), "history": run.file("history.parquet")},
-            {"data": DATA},
-            self.run_settings(run.condition, run.seed, run.alpha).plain(),
-            self.compute,
-            after,
-            run.name,
-            replay="never",
-            withheld=("checkpoint",),
-        )
+    def trained_alike(self) -> dict[str, str]:
+        """For each condition, the first in alphabetical order that trains exactly as it does."""
+        first: dict[str, str] = {}
+        fixed = (name for name in sorted(self.conditions) if self.conditions[name].alpha_gen != "calibrated")
+        return {name: first.setdefault(digest(self.run_settings(name, 0).plain()), name) for name in fixed}
 
-    def checkpoint_job(
-        self, node: str, run: Run, table: str, settings: dict[str, Any], shared: bool = False
-    ) -> Job:
-        """A job that runs a trained network on the test images."""
-        return Job(
-            node,
-            {table: run.file(f"{table}.parquet")},
-            {"checkpoint": run.file("checkpoint.safetensors"), "data": DATA},
-            settings,
-            self.compute,
-            run=run.name,
-            replay="deep",
-            withheld=() if shared else (table,),
-        )
+    def before_training(self, run: Run, trained_alike: Mapping[str, str]) -> list[str]:
+        """The files that a run's training waits for."""
+        first = trained_alike.get(run.condition, run.condition)
+        return [] if first == run.condition else [f"results/runs/{first}/seed-{run.seed}/history.parquet"]
+
+    @property
+    def data_options(self) -> dict[str, Any]:
+        return {"data_dir": str(self.data_dir), "test_images": self.evaluation.images}
+
+    def shared_files(self) -> dict[str, Job]:
+        return {DATA: Job("data", {"data": DATA}, {}, self.data.plain(), self.data_options)}
+
+    def score_lines(self, folder: Folder, run: Run) -> Iterator[tuple[str, str]]:
+        """Δ, once for each level of noise at which the run is probed."""
+        import pandas as pd
+
+        summary = pd.read_parquet(folder / SUMMARY)
+        deltas = summary["delta"][(summary["condition"] == run.condition) & (summary["seed"] == run.seed)]
+        if len(deltas):
+            yield f"Δ of {run.name}", " ".join("undefined" if pd.isna(x) else f"{x:+.6f}" for x in deltas)

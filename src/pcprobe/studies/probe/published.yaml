@@ -1,9 +1,6 @@
 # The figures that "Cross-Entropy Is Load-Bearing" (Cacioli) reports, with the digits that it prints.
 # They are only ever shown beside ours. docs/reports.md explains the keys and the rules.
 
-# The hashes of config/preregistration.yaml that `fingerprints` in report_graph.py gives.
-design: cd48c7ce0f1babc2648fb3ddcdd2c92ee482a2cb8b3bca0bee47d93deb1133de
-protocol: 558e7040d371b717012bb57421d73bbc877c14aacd6958dc704feb2250a79957
 seeds: 10
 
 groups:

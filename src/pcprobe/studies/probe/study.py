@@ -1,16 +1,25 @@
 """A study of the probe: conditions × seeds, a calibration sweep and hypotheses."""
 
-from collections.abc import Iterator
-from typing import Annotated, Self
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from pcprobe.analysis.settings import Analysis
+from pcprobe.errors import InputError
 from pcprobe.files import read_json
 from pcprobe.network.settings import ProbeSettings
-from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.job import Folder, receipt_name
+from pcprobe.pipeline.receipts import read_receipt
+from pcprobe.pipeline.study import Run
 from pcprobe.settings import Count, Distinct, Name, Positive, Seeds, Settings, Sorted, Weight
-from pcprobe.studies.networks.study import Evaluation, NetworkStudy, Run
+from pcprobe.studies.common.papers import departures, published
+from pcprobe.studies.networks.study import SUMMARY, Evaluation, NetworkStudy
+
+SWEEP = "results/calibration.parquet"
+SELECTION = "results/selection.json"
 
 
 class RegisteredEvaluation(Evaluation):
@@ -90,6 +99,58 @@ class Study(NetworkStudy):
         images = self.evaluation.images if run.seed in self.seeds else self.evaluation.registered_images
         return [self.probe_settings(run.condition, images, run.alpha, run.seed)]
 
+    def run(self, name: str) -> Run:
+        return next((run for run in self.calibration_runs() if run.name == name), None) or super().run(name)
+
+    def _with_selected_alpha(self, run: Run, folders: tuple[Folder, ...]) -> Run:
+        """While the selection is absent, the run's own α stands in, so that it does not seem stale."""
+        if run.alpha is not None or run.condition not in self.calibrated:
+            return run
+        for folder in folders:
+            with suppress(FileNotFoundError, InputError, KeyError, TypeError, ValueError):
+                if 0 < (alpha := float(read_json(folder / SELECTION)["alpha_gen"])) < float("inf"):
+                    return run._replace(alpha=alpha)
+            if receipt := read_receipt(folder / receipt_name(run.file("checkpoint.safetensors"))):
+                return run._replace(alpha=receipt["settings"].get("dynamics", {}).get("alpha_gen"))
+        return run
+
+    def training_settings(self, run: Run, *folders: Folder) -> dict[str, Any]:
+        return super().training_settings(self._with_selected_alpha(run, folders))
+
+    def evaluation_settings(self, run: Run, *folders: Folder) -> dict[str, Any]:
+        return self.probes(self._with_selected_alpha(run, folders))[0].plain()
+
+    def before_training(self, run: Run, trained_alike: Mapping[str, str]) -> list[str]:
+        if run.alpha is None and run.condition in self.calibrated:
+            return [SELECTION]
+        return super().before_training(run, trained_alike)
+
+    def decisions(self, runs: list[Run]) -> list[str]:
+        return [SELECTION] if any(run.alpha for run in runs) else []
+
+    def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
+        files = {
+            "checkpoint.safetensors": self.training_settings(run, *folders),
+            "evaluation.parquet": self.evaluation_settings(run, *folders),
+            "readouts.parquet": {},
+        }
+        if run.alpha is None:
+            files["movement.parquet"] = {"images": self.evaluation.registered_images}
+        return {run.file(name): settings for name, settings in files.items()}
+
+    def fixed_settings(self) -> dict[str, Any]:
+        fixed = self.label() | {"title": self.title, "analysis": self.analysis.plain(), "clamps": self.clamps}
+        fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.images}
+        if self.calibration:
+            fixed |= self.calibration.plain(include={"accuracy_tolerance", "preferred"})
+        return fixed | (self.temperature.plain() if self.temperature else {})
+
+    def summaries(self) -> dict[str, list[Run]]:
+        return {SUMMARY: self.main_runs()} | ({SWEEP: self.calibration_runs()} if self.calibration else {})
+
+    def verdict_files(self) -> list[str]:
+        return [f"reports/{name}.json" for name in self.analysis.order]
+
     def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
         from pcprobe.analysis.hypotheses import verdict_line
 
@@ -97,7 +158,23 @@ class Study(NetworkStudy):
             if (path := folder / f"reports/{name}.json").exists():
                 yield name.upper(), verdict_line(read_json(path))
 
-    def jobs(self, folder: Folder) -> list[Job]:
-        from pcprobe.studies.probe.graph import jobs
+    def condition_order(self) -> list[str]:
+        """References first, then the condition that the ablation matches: the paper's order."""
+        references = {hypothesis.reference for hypothesis in self.analysis.hypotheses.values()}
+        match = self.temperature.match if self.temperature else None
+        return sorted(self.conditions, key=lambda name: (name not in references, name != match, name))
 
-        return jobs(self, folder)
+    @property
+    def paper(self) -> dict[str, Any]:
+        return published(Path(__file__).with_name("published.yaml"))
+
+    @property
+    def has_papers_design(self) -> bool:
+        """Whether it asks what the paper asks, so that the paper's figures can be shown beside its own."""
+        changed = departures(self.plan(), "cifar10")
+        return bool(self.calibration) and changed.isdisjoint(("conditions", "analysis", "temperature"))
+
+    @property
+    def has_papers_protocol(self) -> bool:
+        """Whether it is the paper's in all but its seeds, so that those figures can be judged."""
+        return departures(self.plan(), "cifar10") <= {"seeds"} and len(self.seeds) >= self.paper["seeds"]

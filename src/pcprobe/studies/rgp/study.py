@@ -1,17 +1,18 @@
-"""The settings and jobs of a study of kind `rgp`. Values live in config/studies/."""
+"""The settings of a study of kind `rgp`. Values live in config/studies/."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from pcprobe.pipeline.job import Folder, Job
-from pcprobe.pipeline.review import standing
-from pcprobe.pipeline.study import BaseStudy
+from pcprobe.files import read_json
+from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.study import BaseStudy, Run
 from pcprobe.rgp.settings import LIMITS, Depth, Rho, Slope, Spike, Width
 from pcprobe.rgp.settings import Settings as Estimator
 from pcprobe.settings import Count, Distinct, Name, Positive, Seed, Settings
 
-FIGURES = ("depth", "terms", "peers", "collapse", "asymptotics", "responses", "spectrum")
+VERDICTS = "reports/verdicts.json"
 
 Rows = Annotated[int, Field(ge=8, le=LIMITS["rows"])]
 Sizes = Annotated[tuple[Rows, ...], Field(min_length=2), Distinct]
@@ -80,7 +81,7 @@ class Spectrum(Fitted):
 
 
 class Experiments(Settings):
-    """Each is a module of `pcprobe.studies.rgp.experiments`, run by the node `rgp_<name>`."""
+    """Each is a module of `pcprobe.studies.rgp.experiments`."""
 
     depth: ByDepth
     peers: Peers
@@ -113,27 +114,37 @@ class Rules(Settings):
 
 
 class Study(BaseStudy):
+    PAGE: ClassVar[str] = "reports/report.md"
+
     kind: Literal["rgp"]
     replicates: Annotated[tuple[Seed, ...], Field(min_length=2), Distinct]
     experiments: Experiments
     rules: Rules
 
-    def jobs(self, folder: Folder) -> list[Job]:
-        jobs, parts = [], {}
-        for name, settings in self.experiments.model_dump(mode="json").items():
-            for replicate in self.replicates:
-                table = parts[f"{name}/{replicate}"] = f"results/{name}/replicate-{replicate}.parquet"
-                given = settings | {"replicate": replicate}
-                jobs.append(Job(f"rgp_{name}", {"table": table}, settings=given, replay="deep"))
-        tables = {name: f"results/{name}.parquet" for name in Experiments.model_fields}
-        verdicts = {"verdicts": "reports/verdicts.json"}
-        plan = {key: value for key, value in standing(self, [], folder).items() if key != "history"}
-        figures = {name: f"reports/figures/{name}.png" for name in FIGURES}
-        page = self.label() | {"title": self.title, "replicates": len(self.replicates)}
+    def runs(self) -> list[Run]:
         return [
-            *jobs,
-            Job("rgp_gather", tables, parts),
-            Job("rgp_judge", verdicts, tables, self.label() | plan | {"rules": self.rules.plain()}),
-            Job("rgp_draw", figures, tables, self.label(), replay="never"),
-            Job("rgp_report", {"report": "reports/report.md"}, tables | verdicts, page),
+            Run(f"{experiment}/replicate-{replicate}", experiment, replicate)
+            for experiment in Experiments.model_fields
+            for replicate in self.replicates
         ]
+
+    def replicate_settings(self, experiment: str, replicate: int) -> dict[str, Any]:
+        return getattr(self.experiments, experiment).plain() | {
+            "replicate": replicate,
+            "experiment": experiment,
+        }
+
+    def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
+        return {f"results/{run.name}.parquet": self.replicate_settings(run.condition, run.seed)}
+
+    def fixed_settings(self) -> dict[str, Any]:
+        return self.label() | {"title": self.title, "rules": self.rules.plain()}
+
+    def summaries(self) -> dict[str, list[Run]]:
+        return {"results/depth.parquet": self.runs()}  # The first of the tables that one job gathers.
+
+    def verdict_files(self) -> list[str]:
+        return [VERDICTS]
+
+    def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
+        return ((claim["claim"], claim["verdict"]) for claim in read_json(folder / VERDICTS)["claims"])

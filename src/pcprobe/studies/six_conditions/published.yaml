@@ -2,8 +2,6 @@
 # Networks" (Cacioli) reports, with the digits that it prints. They are only ever shown beside ours.
 # docs/reports.md explains the keys and the rules.
 
-# `Study.fingerprint` of config/studies/six-conditions.yaml.
-protocol: 1f49f2300223ab3901aeb664059154513ab1ce85b69b045d74d402cd750366e9
 seeds: 1
 
 groups:

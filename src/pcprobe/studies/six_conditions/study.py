@@ -1,4 +1,4 @@
-"""The settings and jobs of a study of kind `six-conditions`. Values live in config/studies/."""
+"""The settings of a study of kind `six-conditions`. Values live in config/studies/."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -6,19 +6,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pcprobe.files import digest, read_json
+from pcprobe.files import read_json
 from pcprobe.network.settings import Condition, ProbeSettings, RunSettings
-from pcprobe.pipeline.job import Folder, Job
-from pcprobe.pipeline.review import standing
+from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.study import Run
 from pcprobe.settings import Count, Distinct, Name, Positive, Settings, Sorted
-from pcprobe.studies.networks.study import SUMMARY, NetworkStudy, Run, per_run
-from pcprobe.studies.probe.report_graph import published, table_files
+from pcprobe.studies.common.papers import departures, published
+from pcprobe.studies.networks.study import SUMMARY, NetworkStudy
 
-PUBLISHED = Path(__file__).with_name("published.yaml")
 CONDITIONS = ("c1", "c3", "c4", "c5", "c6")
 """C2 trains nothing: it looks inside C1's network."""
 VERDICTS = "reports/predictions.json"
-TABLES = ("readings", "losses", "settling", "layers", "decomposition")
 
 
 class Experiment(Condition):
@@ -116,7 +114,7 @@ class Study(NetworkStudy):
     def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
         return ((claim["topic"], claim["verdict"]) for claim in read_json(folder / VERDICTS)["claims"])
 
-    def _run_jobs(self, run: Run) -> list[Job]:
+    def series_settings(self, run: Run) -> dict[str, Any]:
         readings = [
             {
                 "name": each["reading"],
@@ -125,45 +123,45 @@ class Study(NetworkStudy):
             }
             for each in self._readings(run.condition)
         ]
-        settings = {"readings": readings, "probed": self.conditions[run.condition].trains_generator}
-        series = self.checkpoint_job("evaluate_series", run, "evaluation", settings)
-        readouts = Job(
-            "read_series", {"readouts": run.file("readouts.parquet")}, series.outputs, run=run.name
-        )
-        jobs = [self.training_job(run), series, readouts]
-        if run.condition == "c1":
-            settings = {"probe": readings[len(self.conditions["c1"].read_epochs)]["probe"], "seed": run.seed}
-            settings["network"] = self.run_settings("c1", run.seed).network.plain()
-            jobs.append(self.checkpoint_job("dissect", run, "dissection", settings, shared=True))
-        return jobs
+        return {"readings": readings, "probed": self.conditions[run.condition].trains_generator}
 
-    def fingerprint(self) -> str:
-        """The hash of the plan but for its seeds and rules."""
-        return digest({key: value for key, value in self.plan().items() if key not in ("seeds", "rules")})
+    def dissection_settings(self, run: Run) -> dict[str, Any]:
+        probe = self.probe_settings(run.condition, self.evaluation.images, None, run.seed)
+        network = self.run_settings(run.condition, run.seed).network
+        return {"probe": probe.plain(), "seed": run.seed, "network": network.plain()}
 
-    def jobs(self, folder: Folder) -> list[Job]:
-        runs, label, paper = self.main_runs(), self.label(), published(PUBLISHED)
-        found = [self.data_job(), *(job for run in runs for job in self._run_jobs(run))]
-        context, tables = label | standing(self, found, folder), table_files(*TABLES)
-        inputs = (
-            per_run(runs, "readouts") | per_run(runs, "history") | per_run(self.main_runs("c1"), "dissection")
-        )
-        design = {
-            "runs": [run._asdict() for run in runs],
-            "readings": {name: self._readings(name) for name in CONDITIONS},
-            "softmax": {name: self.conditions[name].softmax for name in CONDITIONS},
+    def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
+        files = {
+            "checkpoint.safetensors": self.training_settings(run),
+            "evaluation.parquet": self.series_settings(run),
+            "readouts.parquet": {},
         }
-        verdicts, comparison = {"verdicts": VERDICTS}, table_files("comparison")
-        judged = {"paper": paper, "judged": self.fingerprint() == paper["protocol"]}
-        images = {f"figure{n}": f"reports/figures/figure{n}.png" for n in (1, 2, 3)}
-        prints = {f"{key}.pdf": name.replace(".png", ".pdf") for key, name in images.items()}
-        pages = {"page": "reports/index.html", "text": "reports/tables/tables.md"}
-        about = context | {"title": self.title, "images": self.evaluation.images}
-        return [
-            *found,
-            Job("six_measure", {"summary": SUMMARY} | tables, inputs, design),
-            Job("six_judge", verdicts, tables, context | {"rules": self.rules.plain()}),
-            Job("six_compare", comparison, tables, label | judged),
-            Job("six_draw", images | prints, table_files("readings"), label, replay="never"),
-            Job("six_report", pages, tables | verdicts | comparison | images, about),
-        ]
+        if run.condition == "c1":
+            files["dissection.parquet"] = self.dissection_settings(run)
+        return {run.file(name): settings for name, settings in files.items()}
+
+    @property
+    def readings(self) -> dict[str, list[dict[str, Any]]]:
+        return {name: self._readings(name) for name in CONDITIONS}
+
+    @property
+    def softmax(self) -> dict[str, str]:
+        return {name: self.conditions[name].softmax for name in CONDITIONS}
+
+    def fixed_settings(self) -> dict[str, Any]:
+        design = {"readings": self.readings, "softmax": self.softmax, "images": self.evaluation.images}
+        return self.label() | design | {"title": self.title, "rules": self.rules.plain()}
+
+    def summaries(self) -> dict[str, list[Run]]:
+        return {SUMMARY: self.runs()}
+
+    def verdict_files(self) -> list[str]:
+        return [VERDICTS]
+
+    @property
+    def paper(self) -> dict[str, Any]:
+        return published(Path(__file__).with_name("published.yaml"))
+
+    @property
+    def has_papers_protocol(self) -> bool:
+        return departures(self.plan(), "six-conditions") <= {"seeds", "rules"}

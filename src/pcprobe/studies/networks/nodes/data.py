@@ -9,6 +9,11 @@ from pcprobe.errors import InputError
 from pcprobe.pipeline.job import Work
 
 
+def is_at_hand(work: Work) -> bool:
+    """Whether the images can be loaded without fetching them."""
+    return work.settings["source"] == "digits" or Path(work.options["data_dir"]).exists()
+
+
 def build(work: Work) -> dict[str, Any]:
     data, folder = Data(**work.settings), Path(work.options["data_dir"])
     arrays = {}

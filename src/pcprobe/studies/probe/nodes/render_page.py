@@ -11,4 +11,5 @@ from pcprobe.studies.probe.report.document import whole_document
 
 def build(work: Work) -> dict[str, Any]:
     reports = {name: read_json(work.inputs[name]) for name in work.settings["order"]}
-    return {"page": as_html(whole_document(work.settings, reports, input_tables(work)), input_images(work))}
+    about = work.settings | read_json(work.inputs["review"])
+    return {"page": as_html(whole_document(about, reports, input_tables(work)), input_images(work))}

@@ -15,7 +15,7 @@ from pcprobe.pipeline.job import Work
 def build(work: Work) -> dict[str, Any]:
     parts = defaultdict(list)
     for key, path in work.inputs.items():
-        name, replicate = key.split("/")
+        name, replicate = key.split("/replicate-")
         table = pd.read_parquet(path).assign(replicate=int(replicate))
         if "confidence" in table:
             table["auroc2"] = list(map(auroc2, table.pop("correct"), table.pop("confidence")))

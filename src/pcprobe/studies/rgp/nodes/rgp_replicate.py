@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from pcprobe.files import digest
 from pcprobe.pipeline.job import Work
 from pcprobe.witness import Witness, numeric_columns, trial
 
@@ -18,7 +19,11 @@ def _table(experiment: str, **settings: Any) -> Any:
 
 
 def build(work: Work) -> dict[str, Any]:
-    return {"table": _table(**work.settings)}
+    table = _table(**work.settings)
+    work.facts["weights"] = digest(
+        table.to_csv()
+    )  # By which the ledger tells whether a rerun came out the same.
+    return {"table": table}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

@@ -10,5 +10,6 @@ from pcprobe.studies.six_conditions.document import document
 
 
 def build(work: Work) -> dict[str, Any]:
-    report = document(work.settings, read_json(work.inputs["verdicts"]), input_tables(work))
+    verdicts = read_json(work.inputs["verdicts"])
+    report = document(verdicts | work.settings, verdicts, input_tables(work))
     return {"page": as_html(report, input_images(work)), "text": as_markdown(report)}

@@ -7,14 +7,17 @@ from pydantic import ValidationError
 
 from pcprobe.data.sources import load_split
 from pcprobe.errors import InputError
-from pcprobe.files import arrays_digest, differences, file_digest, locked, write_atomically
+from pcprobe.files import arrays_digest, file_digest, locked, write_atomically
 from pcprobe.pipeline import runner, superseded
-from pcprobe.pipeline.formats import embedded, encode
+from pcprobe.pipeline.checks import Checks
+from pcprobe.pipeline.code import code_hash, node_named
+from pcprobe.pipeline.formats import embedded, encode, encode_outputs
 from pcprobe.pipeline.job import Folder, Job, Work
-from pcprobe.studies.loading import explained, network_study
+from pcprobe.pipeline.receipts import Receipt, read_receipt, setting_changes
+from pcprobe.pipeline.resume import resume_file
+from pcprobe.pipeline.study import explained
+from pcprobe.studies.loading import network_study
 from pcprobe.studies.networks.study import NetworkStudy
-
-IDENTITY = ("settings", "inputs", "code", "threads", "device")
 
 
 def protocol(
@@ -42,24 +45,32 @@ def train(
     outputs = {"checkpoint": "results/checkpoint.safetensors", "history": "results/history.parquet"}
     job, folder = Job("train", outputs, {}, settings, study.compute), Folder(out, out)
     with locked(out, str(out)):
-        split = load_split(study.data, study.data_dir, train=True)
-        provenance = runner.describe(job, {"data": arrays_digest(split._asdict())})
-        receipt = folder.receipt(job)
-        found = {key: file_digest(folder / name) for key, name in outputs.items()}
-        if (
-            receipt
-            and receipt["outputs"] == found
-            and all(receipt[key] == provenance[key] for key in IDENTITY)
-        ):
+        split, checks = load_split(study.data, study.data_dir, train=True), _checks(study)
+        provenance = runner.describe(job, {"data": arrays_digest(split._asdict())}, checks.code)
+        receipt = read_receipt(folder / job.receipt)
+        is_finished = receipt and _is_finished(job, folder, receipt, provenance)
+        if receipt and is_finished and checks.by_witness(job, receipt).verdict == "same":
             return receipt
         work = Work(f"{condition}/seed-{seed}", settings, {}, job.options)
-        work.resume = runner.resume_file(job, folder, provenance)
-        payloads = runner.node_of(job).train(work, split, int(split.labels.max()) + 1)
-        superseded.set_aside(job, folder, only=[*outputs.values(), job.receipt])
-        receipt = runner.store(job, folder, payloads, provenance | {"facts": work.facts}, work.resume.clock)
-        runner.finish(job, folder, receipt)
-        runner.clean_up(work.resume)
+        work.resume = resume_file(job, folder, provenance, checks)
+        payloads = node_named("train").train(work, split, int(split.labels.max()) + 1)
+        superseded.keep_run(job, folder)
+        provenance["facts"] = work.facts
+        contents = encode_outputs(job, payloads, provenance)
+        receipt = runner.receipt_for(job, contents, provenance, checks, work.resume.clock)
+        runner.publish(job, folder, contents, receipt)
+        work.resume.remove()
     return receipt
+
+
+def _checks(study: NetworkStudy) -> Checks:
+    return Checks(None, code_hash(study.code_files()))
+
+
+def _is_finished(job: Job, folder: Folder, receipt: Receipt, provenance: dict[str, Any]) -> bool:
+    is_intact = receipt["outputs"] == {key: file_digest(folder / name) for key, name in job.outputs.items()}
+    is_alike = all(receipt[key] == provenance[key] for key in ("inputs", "threads", "device"))
+    return is_intact and is_alike and not setting_changes(receipt["settings"], job.settings)
 
 
 def _require_trained_as(
@@ -71,13 +82,13 @@ def _require_trained_as(
         found = {key: settings.get(key) for key in ("readout", "scaling", "network", "decoder")}
         return found | {"dynamics": settings["dynamics"] | {"alpha_gen": None}}
 
-    if changes := list(differences(defining(trained), defining(study.run_settings(condition, 0).plain()))):
+    if changes := setting_changes(defining(trained), defining(study.run_settings(condition, 0).plain())):
         told = "; ".join(f"its {key} is {found}, not {wanted}" for key, found, wanted in changes[:3])
         raise InputError(
             f"{checkpoint} was not trained as {condition} of study {study.name}: {told}. "
             "Give the --condition, --study and --config that it was trained with"
         )
-    if "decoder" in trained and "max_steps" in trained:
+    if trained.get("decoder") and trained.get("max_steps"):
         raise InputError(
             f"{checkpoint} was trained with --steps, so its decoder, which comes last, may be untrained"
         )
@@ -99,8 +110,10 @@ def evaluate(
     split = load_split(study.data, study.data_dir, train=False)
     work = Work(str(checkpoint), settings, {"checkpoint": checkpoint}, job.options)
     provenance = runner.describe(
-        job, {"checkpoint": file_digest(checkpoint), "data": arrays_digest(split._asdict())}
+        job,
+        {"checkpoint": file_digest(checkpoint), "data": arrays_digest(split._asdict())},
+        _checks(study).code,
     )
-    table = runner.node_of(job).probe(work, split)["evaluation"]
+    table = node_named("evaluate").probe(work, split)["evaluation"]
     write_atomically(out, encode(table, ".parquet", provenance | {"facts": work.facts}))
     return table

@@ -1,0 +1,27 @@
+"""Functions that several rule files use."""
+
+import re
+
+
+def one_of(names):
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def of_runs(runs, file):
+    return [f"{RESULTS}/{run.name}/{file}" for run in runs]
+
+
+def tables(*names):
+    return {name: f"{REPORTS}/tables/{name}.parquet" for name in names}
+
+
+def shown(path, category):
+    """Mark an output for `snakemake --report`."""
+    notice = {"notice": study.notice} if study.notice else {}
+    return report(path, category=category, labels={"file": Path(path).name} | notice)
+
+
+def figure(name, keys=("png", "pdf")):
+    png, pdf = (f"{REPORTS}/figures/{name}.{suffix}" for suffix in ("png", "pdf"))
+    return {keys[0]: shown(png, "Figures"), keys[1]: pdf}

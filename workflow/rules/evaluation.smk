@@ -1,0 +1,52 @@
+"""What is made of each trained network of a probe study."""
+
+
+rule evaluate:
+    input:
+        checkpoint=rules.train.output.checkpoint,
+        data=rules.data.output.data,
+    output:
+        evaluation=f"{RUN}/evaluation.parquet",
+    log:
+        f"{LOGS}/{{name}}/evaluate.log",
+    threads: study.threads
+    resources:
+        **GPU,
+    priority: 1
+    params:
+        node="pcprobe.studies.networks.nodes.evaluate",
+        settings=lambda w: study.evaluation_settings(study.run(w.name), folder),
+        options=study.compute,
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule read_out:
+    input:
+        evaluation=f"{RUN}/evaluation.parquet",
+    output:
+        readouts=f"{RUN}/readouts.parquet",
+    log:
+        f"{LOGS}/{{name}}/read_out.log",
+    localrule: True
+    priority: 1
+    params:
+        node="pcprobe.studies.probe.nodes.read_out",
+    run:
+        pipeline.build(input, output, params, log)
+
+
+rule measure_movement:
+    input:
+        evaluation=f"{RUN}/evaluation.parquet",
+    output:
+        movement=f"{RUN}/movement.parquet",
+    log:
+        f"{LOGS}/{{name}}/measure_movement.log",
+    localrule: True
+    priority: 1
+    params:
+        node="pcprobe.studies.probe.nodes.measure_movement",
+        images=study.evaluation.registered_images,
+    run:
+        pipeline.build(input, output, params, log)

@@ -1,0 +1,11 @@
+"""A study of the probe, stage by stage."""
+
+
+include: "training.smk"
+include: "evaluation.smk"
+include: "calibration.smk"
+include: "analysis.smk"
+include: "report.smk"
+
+
+FINAL = [*study.verdict_files(), *rules.render_tables.output, *rules.render_page.output]
