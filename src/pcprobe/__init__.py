@@ -1,6 +1,6 @@
 """Does a predictive coding network's energy probe know when it is right better than softmax does?
 
-`probe` reads any torch network, `compare` scores readouts against each other, and `load` opens a study's results.
+`probe` reads any torch network, `compare` scores readouts against each other, and `load` opens a study.
 """
 
 from importlib import import_module

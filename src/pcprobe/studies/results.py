@@ -128,8 +128,8 @@ class Results:
         if not parts:
             conditions = sorted({run["condition"] for run in summary.settings["runs"]})
             raise InputError(
-                f"no run has {table}.parquet with condition={condition!r} and seed={seed!r}. The conditions are "
-                f"{', '.join(conditions)}; and a bundle has no evaluation.parquet"
+                f"no run has {table}.parquet with condition={condition!r} and seed={seed!r}. "
+                f"The conditions are {', '.join(conditions)}; and a bundle has no evaluation.parquet"
             )
         return pd.concat(parts, ignore_index=True)
 
@@ -142,4 +142,5 @@ def load(path: str | os.PathLike[str]) -> Results:
     if (place / MANIFEST).is_file():
         return Results(bundle_folder(place))
     place = Path(os.path.abspath(place))  # noqa: PTH100 (results/ may be a link to another disk)
-    return Results(Folder(*(place.parent.parent / top / place.name for top in ("results", "reports"))))
+    root = place.parent.parent
+    return Results(Folder(root / "results" / place.name, root / "reports" / place.name))
