@@ -11,6 +11,7 @@ from pcprobe.errors import InputError
 COMMANDS = (
     "init",
     "estimate",
+    "power",
     "run",
     "status",
     "audit",

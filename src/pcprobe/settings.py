@@ -15,6 +15,7 @@ def _not_a_switch(value: Any) -> Any:
 Count = Annotated[int, BeforeValidator(_not_a_switch), Field(gt=0)]
 Steps = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0)]
 Seed = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**32)]
+Real = Annotated[float, BeforeValidator(_not_a_switch)]
 Positive = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
 Weight = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)]
 NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"

@@ -142,6 +142,15 @@ def test_analyse_reads_a_spreadsheets_file_without_delta(analyse):
     assert not reports["h1"]["confirmatory"] and "dropped" in reports["h1"]["deviations"][0]
 
 
+def test_analyse_reads_the_columns_that_a_hypothesis_names(tmp_path):
+    summary().assign(entropy_aurc=np.linspace(0.1, 0.2, 30)).to_csv(tmp_path / "table.csv", index=False)
+    h2 = "analysis={hypotheses: {h2: {measure: aurc, readout: entropy, null_value: 0.2}}}"
+    arguments = ["analyse", str(tmp_path / "table.csv"), "--out", str(tmp_path), "--config", h2]
+    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    h2 = json.loads((tmp_path / "h2.json").read_text())
+    assert (h2["verdict"], h2["mean"]) == ("confirmed", pytest.approx(0.1 + 4.5 * 0.1 / 29))
+
+
 def test_analyse_takes_a_null_for_an_undefined_auroc2(tmp_path):
     table = summary()
     table.loc[22, ["delta", "softmax_auroc2"]] = np.nan

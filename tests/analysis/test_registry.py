@@ -21,11 +21,16 @@ DOCS = (ROOT / "docs/readouts.md").read_text()
 SCRIPT = """
 from pathlib import Path
 from analysis.tables import Runs, analysis, evaluation
+from pcprobe.analysis.hypotheses import decide
+from pcprobe.analysis.settings import Analysis
 
 runs = Runs(Path("runs"), {"pc": [evaluation(seed) for seed in range(3)]})
 hypothesis = {"measure": "probe_auroc2", "condition": "pc", "direction": "greater"}
 table = runs.robustness(analysis(hypothesis, robustness_readouts=["energy_spread"]))
 print(table.set_index("changes")["estimate"]["energy spread"])
+print(runs.summary()["energy_spread_auroc2"].mean())
+plan = Analysis(**analysis(hypothesis | {"measure": "auroc2", "readout": "energy_spread"}))
+print(decide(runs.summary(), plan, {"study": "", "deviations": []})["h1"]["mean"])
 """
 
 
@@ -41,7 +46,7 @@ def test_the_documented_readout_needs_one_file_and_one_line(tmp_path):
         table = evaluation(seed)[:100]
         energies = table.filter(regex="^energy").to_numpy(float)
         areas.append(roc_auc_score(energies.argmin(1) == table["label"], energies.mean(1) - energies.min(1)))
-    assert list(map(float, printed.split())) == pytest.approx([sum(areas) / 3])
+    assert list(map(float, printed.split())) == pytest.approx([sum(areas) / 3] * 3)
 
 
 def test_every_readout_is_documented():

@@ -19,7 +19,7 @@ from pcprobe.files import read_json
 from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.job import work_for
 from pcprobe.report.writers import escape_markdown
-from pcprobe.studies.probe.report.verdicts import answer, gates, question
+from pcprobe.studies.probe.report.verdicts import answer, gates
 
 HOSTILE = r"<script>alert(1)</script> $\frac$ | *a* [b](c) &amp; {{ 7 * 7 }}"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -147,17 +147,17 @@ def test_the_page_lists_deviations_and_reruns_as_text(small, tmp_path):
 def test_verdicts_follow_the_numbers(small):
     report = read_json(small[1] / "reports/h1.json")
     numbers = {"verdict": "confirmed", "test": "t", "mean": 0.09, "ci95": [0.079, 0.1], "p": 0.004}
-    written = report["as_written"] | numbers | {"verdict": "not_confirmed", "p": 0.2}
-    first, second = answer(report | numbers | {"as_written": written}, 0.05)
+    numbers |= {"p_adjusted": 0.004, "holds": True}
+    written = report["as_written"] | numbers | {"verdict": "not_confirmed", "p": 0.2, "holds": False}
+    first, second = answer(report | numbers | {"as_written": written})
     assert first == (
-        "Yes: the mean over 4 seeds is +0.090, with 95% interval [+0.079, +0.100]; "
-        "p = 0.004 by a one-sided t-test."
+        "Yes: the mean over 4 seeds is +0.090, with 95% interval [+0.079, +0.100]; p = 0.004 by the t-test."
     )
     assert "the answer changes" in second
-    assert next(answer(written, 0.05)).startswith("The data do not show it")
-    assert "the other way" in next(answer(written | {"ci95": [-0.2, -0.1]}, 0.05))
-    assert "no confirmatory verdict" in next(answer(report | numbers | {"verdict": "exploratory"}, 0.05))
-    assert question(report).endswith("higher in bpc than in stdpc-ce?")
+    assert next(answer(written)).startswith("The data do not show it")
+    assert "the other way" in next(answer(written | {"ci95": [-0.2, -0.1]}))
+    assert "no confirmatory verdict" in next(answer(report | numbers | {"verdict": "exploratory"}))
+    assert report["question"].endswith("in bpc higher than that in stdpc-ce?")
     assert (False, f"H3 is not confirmed. {report['gates']['h3']['consequence']}") in list(gates(report))
 
 

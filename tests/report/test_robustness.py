@@ -6,7 +6,7 @@ from scipy import optimize, special, stats
 from sklearn.metrics import roc_auc_score
 
 from pcprobe.analysis.robustness_bootstrap import draw_weights
-from pcprobe.analysis.robustness_variants import LEVELS, SHARE
+from pcprobe.analysis.robustness_variants import DEFAULT_READOUTS, SHARE
 from pcprobe.files import read_json
 from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.job import work_for
@@ -76,10 +76,10 @@ def test_the_plans_choices_give_the_registered_results(small):
     assert own.loc[SHARE, "estimate"] == pytest.approx(table(folder, "table3")["share_removed"][0])
 
 
-@pytest.mark.parametrize(("n", "baseline"), list(enumerate(LEVELS["baseline"])))
+@pytest.mark.parametrize(("n", "baseline"), list(enumerate(DEFAULT_READOUTS[:7])))
 def test_variants_agree_with_the_textbook(small, n, baseline):
     study, folder = small
-    choices = {"images": list(SETS)[n % 3], "probe": list(LEVELS["probe"])[n % 2]}
+    choices = {"images": list(SETS)[n % 3], "probe": ["settled", "unsettled"][n % 2]}
     row = variant(folder, "H1", baseline=baseline, predictions=["own", "softmax"][n // 2 % 2], **choices)
     ours, theirs = (
         [delta(readouts(folder, condition, seed, row), SETS[row["images"]]) for seed in study.seeds]

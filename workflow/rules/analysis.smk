@@ -31,6 +31,8 @@ rule summarise:
         node="pcprobe.studies.probe.nodes.summarise",
         runs=[run._asdict() for run in study.main_runs()],
         images=study.evaluation.registered_images,
+        evaluated_images=study.evaluation.images,
+        scores=study.scores,
         clamps=study.clamps,
     run:
         pipeline.build(input, output, params, log)

@@ -1,5 +1,7 @@
 """A summary table from outside the workflow, put in the form that the tests read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -33,7 +35,8 @@ def _refuse(table: pd.DataFrame, bad: np.ndarray, problem: str) -> None:
         raise InputError(f"{row['condition']}, seed {row['seed']}: {problem}")
 
 
-def tidy_summary(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
+def tidy_summary(table: pd.DataFrame, conditions: list[str], columns: Sequence[str] = ()) -> pd.DataFrame:
+    """`columns` are those that the hypotheses need, besides the paper's measures."""
     if len(table) > MAX_ROWS:
         raise InputError(f"the table has {len(table):,} rows; the limit for a summary is {MAX_ROWS:,}")
     known, present = {name_key(name): name for name in conditions}, set(map(name_key, table.columns))
@@ -58,6 +61,9 @@ def tidy_summary(table: pd.DataFrame, conditions: list[str]) -> pd.DataFrame:
         wrong = ~np.isclose(delta, probe - softmax, rtol=0, atol=slack, equal_nan=True)
         _refuse(summary, wrong, f"delta{suffix} is not probe_auroc2 − softmax_auroc2{suffix}")
         summary[f"delta{suffix}"] = delta
+    for name in columns:
+        if name not in summary:
+            summary[name] = _area(table, name)
     for condition, count in summary["condition"].value_counts().items():
         if count < MIN_SEEDS:
             raise InputError(f"{condition} has {count} seeds, and the tests need at least {MIN_SEEDS}")

@@ -8,13 +8,9 @@ import pandas as pd
 from pcprobe.confidence.baselines import logit_margin
 from pcprobe.confidence.metrics import Undefined, auroc2
 from pcprobe.confidence.readouts import READOUTS
-from pcprobe.confidence.readouts.base import Outputs, by_class, largest_logit
+from pcprobe.confidence.readouts.base import Outputs, Unavailable, by_class, largest_logit
 
 ENERGY_PARTS = ("generative_energy", "discriminative_energy")
-
-
-class Unavailable(Undefined):
-    """The run's tables lack what this needs, as a backpropagation network's lack energies."""
 
 
 def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
@@ -44,7 +40,10 @@ def answers(outputs: Outputs, name: str, predictions: str = "own") -> tuple[np.n
     readout, table = READOUTS[name], outputs.table
     correct = table["softmax_correct"].to_numpy(bool)
     if readout.from_logits:
-        return correct, readout.confidence(outputs, largest_logit(outputs))
+        predicted = readout.predicted(outputs, predictions)
+        if not readout.predicts_as_softmax:
+            correct = predicted == outputs.labels()
+        return correct, readout.confidence(outputs, predicted)
     column = f"{name}_{readout.stored_as}"
     if column not in table:
         raise Unavailable(f"a run lacks what the {readout.title} needs")

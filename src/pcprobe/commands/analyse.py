@@ -36,7 +36,9 @@ def command(
             raise InputError(
                 f"{path} is not a report of pcprobe's, so it is not replaced; choose another folder"
             )
-    summary = tidy_summary(read_table(table), list(plan.conditions))
+    summary = tidy_summary(
+        read_table(table), list(plan.conditions), [score.column for score in plan.analysis.scores]
+    )
     found = plan.model_copy(update={"seeds": tuple(sorted(set(summary["seed"].tolist())))})
     context: dict = review(folder_of(plan), study=plan.name, notice=None, plan=found.plan(), runs=[])
     context["study"] = table.stem

@@ -77,6 +77,11 @@ def max_logit(logits: ArrayLike) -> np.ndarray:
     return checked_matrix(logits).max(axis=1)
 
 
+def log_sum_exp(logits: ArrayLike) -> np.ndarray:
+    """log Σ exp(logit), which is also known as the energy score, negated."""
+    return max_logit(logits) + np.log1p(np.exp(-_gaps(logits)).sum(axis=1))
+
+
 def pnorm_logit(logits: ArrayLike, p: float = 2) -> np.ndarray:
     """The top logit after centring each row and dividing it by its p-norm; 0 for a row of equal logits."""
     gaps = _gaps(logits)
@@ -111,11 +116,21 @@ def fit_temperature(logits: ArrayLike, true_logit: ArrayLike) -> float:
     gaps, true_gap = top[:, None] - logits, (top - true_logit).mean()
     if not gaps.any():
         return 1.0
-    # The loss is convex in 1/T, and flat where the gap that softmax expects is the true class's.
+    # The loss is convex in 1/T, and flat where the gap that softmax expects is the true class's. The search
+    # is in log T, by Newton's steps while they stay in the bracket and shrink fast, and else by bisection.
     low, high = np.log(gaps.mean() * np.array([1e-6, 1e6]))
-    while high - low > 1e-10:
-        middle = (low + high) / 2
-        weights = np.exp(gaps * -np.exp(-middle))
-        expected_gap = (np.einsum("nk,nk->n", weights, gaps) / weights.sum(axis=1)).mean()
-        low, high = (middle, high) if expected_gap < true_gap else (low, middle)
-    return float(np.exp(high))
+    guess, step = (low + high) / 2, high - low
+    while abs(step) > 1e-10:
+        weights = np.exp(gaps * -np.exp(-guess))
+        total = weights.sum(axis=1)
+        weights *= gaps
+        expected = weights.sum(axis=1) / total
+        slope = (np.einsum("nk,nk->n", weights, gaps) / total - expected**2).mean() * np.exp(-guess)
+        shortfall = true_gap - expected.mean()
+        low, high = (guess, high) if shortfall > 0 else (low, guess)
+        if abs(shortfall) < slope * min(high - low, abs(step) / 2):
+            step = shortfall / slope
+        else:
+            step = (low + high) / 2 - guess
+        guess += step
+    return float(np.exp(guess))

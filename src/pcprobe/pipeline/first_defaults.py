@@ -32,6 +32,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     # Hypotheses
     "exploratory": False,
     "gates": {},
+    "correction": "none",
     # The recursive Gaussian process
     "depth": 1,
     "width": 5,

@@ -34,10 +34,19 @@ def registered_hash(folder: Folder) -> str | None:
     return (read_registration(folder.registration) or {}).get("sha256")
 
 
-def register(study: BaseStudy, present: Path, target: Path, amendment: str | None) -> dict[str, Any]:
-    """Write the registration, unless the plan is already frozen. An amendment keeps the earlier ones."""
+def register(
+    study: BaseStudy, present: Path, target: Path, amendment: str | None, seen: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """Write the registration, unless the plan is already frozen. An amendment keeps the earlier ones.
+
+    `seen` is what results were known, with the authors' own `statement` of them.
+    """
     plan, earlier = study.plan(), read_registration(present)
-    changes = "; ".join(plan_changes(study.name, plan, earlier))
+    changed = plan_changes(study.name, plan, earlier)
+    statement = seen and seen["statement"]
+    if earlier and statement and statement != (earlier.get("seen") or {}).get("statement"):
+        changed.append("the account of what had been seen differs")
+    changes = "; ".join(changed)
     if earlier and not changes:
         return earlier
     if earlier and not (amendment and amendment.strip()):
@@ -51,6 +60,7 @@ def register(study: BaseStudy, present: Path, target: Path, amendment: str | Non
         "sha256": digest(plan),
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "plan": plan,
+        "seen": seen,
         "amends": {"reason": amendment, "registration": earlier} if earlier else None,
     }
     write_atomically(target, json_bytes(record))

@@ -37,5 +37,8 @@ def capital(text: str) -> str:
 
 def statement(row: Any) -> str:
     """What a row of the robustness table claims."""
-    side = ">" if row["direction"] == "greater" else "<"
-    return f"{capital(row['claim'])}: {quantity(row['quantity'])} {side} {row['null']:g}"
+    if row["direction"] == "equivalent":
+        relation = f"within {row['margin']:g} of"
+    else:
+        relation = {"greater": ">", "less": "<", "two-sided": "≠"}[row["direction"]]
+    return f"{capital(row['claim'])}: {quantity(row['quantity'])} {relation} {row['null']:g}"

@@ -1,5 +1,6 @@
 # A pcprobe study. Edit it, then:
 #   pcprobe estimate      which solver each condition gets, and how long it will take
+#   pcprobe power         how many seeds each hypothesis needs, given --pilot, or --sd and --mean
 #   pcprobe register      freeze the plan, before you see any result
 #   pcprobe run           train, test and write reports/<name>/index.html
 #   pcprobe audit
@@ -16,6 +17,7 @@ network: {channels: [8, 16], hidden: 128}
 # pad: reflect-pad by so many pixels and crop at random. flip: mirror half of the images.
 training: {epochs: 5, batch_size: 32, learning_rate: 3.0e-3, weight_decay: 1.0e-4, pad: 2, flip: false}
 # So many test images are evaluated, and the hypotheses use the first `registered_images` of them.
+# The baseline is chosen on the rest.
 evaluation: {images: 1200, registered_images: 1000}
 seeds: [1, 2, 3, 4, 5]
 
@@ -46,16 +48,23 @@ conditions:
     train_steps: 32
     probe_steps: 100
 
-# Each hypothesis is a one-sided test of a measure in one condition, or paired by seed against `reference`.
-# measure: delta (probe AUROC2 - softmax AUROC2), probe_auroc2, softmax_auroc2, probe_accuracy,
-# softmax_accuracy or movement. Add `exploratory: true` for no verdict.
+# A hypothesis takes a measure of a readout in each seed, and tests its mean. docs/hypotheses.md has more.
+# measure: auroc2 (how well confidence tells right answers from errors), accuracy, aurc and others.
+# against: the readout to subtract. best_baseline is the strongest of eight scores of the logits.
+# predictions: own, for each readout on its own answers; or softmax, for both on the same.
+# reference: a second condition, whose value is subtracted seed by seed.
+# direction: greater, less, two-sided; or equivalent, with a `margin` such as 0.02, to claim a tie.
+# Add `exploratory: true` for no verdict.
 analysis:
   significance: 0.05
   normality: 0.05             # Wilcoxon replaces the t-test if Shapiro-Wilk's p is below this
+  correction: holm            # for testing several hypotheses; or none
   order: [h1, h2]
   hypotheses:
-    h1: {role: primary, measure: delta, condition: bpc, reference: stdpc-ce, direction: greater}
-    h2: {role: replication, measure: delta, condition: stdpc-ce, direction: less}
+    h1: {role: primary, condition: bpc, direction: greater,
+         measure: auroc2, readout: probe, against: best_baseline, predictions: own}
+    h2: {role: replication, condition: stdpc-ce, direction: less,
+         measure: auroc2, readout: probe, against: best_baseline, predictions: own}
 
 # cpu; auto, for CUDA if it is there; or cuda, to insist on it.
 device: cpu

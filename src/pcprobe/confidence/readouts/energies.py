@@ -33,4 +33,12 @@ READOUTS = [
         "The same gap between energies, taken at the feedforward state, before any settling.",
         source="unsettled_energy",
     ),
+    Readout(
+        "lowest_energy",
+        "lowest energy",
+        "How low the predicted class's energy is after settling, whatever the other classes' are.",
+        lambda outputs, predicted: -outputs["energy"][np.arange(len(predicted)), predicted],
+        predict=lambda outputs: outputs["energy"].argmin(axis=1),
+        needs=("energy",),
+    ),
 ]

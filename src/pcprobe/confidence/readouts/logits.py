@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcprobe.confidence.baselines import BASELINES, fit_temperature, max_probability
+from pcprobe.confidence.baselines import BASELINES, fit_temperature, log_sum_exp, max_probability
 from pcprobe.confidence.readouts.base import Outputs, Readout
 
 
@@ -19,9 +19,9 @@ def held_out_temperatures(logits: np.ndarray, true_logit: np.ndarray, registered
     return temperatures
 
 
-def _at_fitted_temperature(outputs: Outputs, predicted: np.ndarray) -> np.ndarray:
-    logits, true_logit = outputs["logit"], outputs.table["true_logit"].to_numpy() / outputs.temperature
-    return max_probability(logits / held_out_temperatures(logits, true_logit, outputs.registered)[:, None])
+def _fitted_logits(outputs: Outputs) -> np.ndarray:
+    logits, true_logit = outputs["logit"], outputs.table["true_logit"].to_numpy(float) / outputs.temperature
+    return logits / held_out_temperatures(logits, true_logit, outputs.registered)[:, None]
 
 
 def _baseline(name: str, title: str, description: str, scale_free: bool = False) -> Readout:
@@ -32,7 +32,13 @@ def _baseline(name: str, title: str, description: str, scale_free: bool = False)
 
 
 READOUTS = [
-    _baseline("max_probability", "largest probability", "The probability that softmax gives its prediction."),
+    Readout(
+        "max_probability",
+        "largest probability",
+        "The probability that softmax gives its prediction.",
+        lambda outputs, _: max_probability(outputs["logit"]),
+        stated_logits=lambda outputs: outputs["logit"],
+    ),
     _baseline("probability_margin", "probability margin", "The largest probability minus the second."),
     _baseline("logit_margin", "logit margin", "The largest logit minus the second.", scale_free=True),
     _baseline("entropy", "entropy", "How little softmax spreads its probability over the classes."),
@@ -42,7 +48,14 @@ READOUTS = [
         "fitted_temperature",
         "fitted temperature",
         "The largest probability, once the logits are divided by a number fitted on other images.",
-        _at_fitted_temperature,
+        lambda outputs, _: max_probability(_fitted_logits(outputs)),
         scale_free=True,
+        stated_logits=_fitted_logits,
+    ),
+    Readout(
+        "log_sum_exp",
+        "log-sum-exp",
+        "A soft maximum of the logits, often used to detect unfamiliar inputs.",
+        lambda outputs, _: log_sum_exp(outputs["logit"]),
     ),
 ]

@@ -20,6 +20,7 @@ from pcprobe.studies.networks.study import SUMMARY, Evaluation, NetworkStudy
 
 SWEEP = "results/calibration.parquet"
 SELECTION = "results/selection.json"
+LEAST_TO_CHOOSE_ON = 50
 
 
 class RegisteredEvaluation(Evaluation):
@@ -60,15 +61,28 @@ class Study(NetworkStudy):
         named = {f"analysis.hypotheses.{name}": each for name, each in self.analysis.hypotheses.items()}
         extra = {f"{key}.supplementary": each.supplementary for key, each in named.items()}
         for key, part in (named | extra | {"temperature": self.temperature}).items():
-            for field in ("condition", "reference", "match"):
+            for field in ("condition", "reference", "against_condition", "match"):
                 if (value := getattr(part, field, None)) and value not in self.conditions:
                     raise ValueError(f"{key}.{field}: there is no condition {value}")
+        spare = self.evaluation.images - self.evaluation.registered_images
+        if spare < LEAST_TO_CHOOSE_ON and any(
+            each.readout == "best_baseline" for each in self.analysis.scores
+        ):
+            raise ValueError(
+                f"evaluation: best_baseline is chosen on images that are not registered, so images must "
+                f"exceed registered_images by at least {LEAST_TO_CHOOSE_ON}"
+            )
         return self
 
     @property
     def run_count(self) -> int:
         sweep = self.calibration
         return super().run_count + (len(sweep.alphas) * len(sweep.seeds) if sweep else 0)
+
+    @property
+    def scores(self) -> list[dict[str, Any]]:
+        """What the hypotheses need in the summary."""
+        return [score._asdict() for score in self.analysis.scores]
 
     @property
     def clamps(self) -> dict[str, str]:
@@ -141,6 +155,7 @@ class Study(NetworkStudy):
     def fixed_settings(self) -> dict[str, Any]:
         fixed = self.label() | {"title": self.title, "analysis": self.analysis.plain(), "clamps": self.clamps}
         fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.images}
+        fixed["scores"] = self.scores
         if self.calibration:
             fixed |= self.calibration.plain(include={"accuracy_tolerance", "preferred"})
         return fixed | (self.temperature.plain() if self.temperature else {})

@@ -8,7 +8,12 @@ import pandas as pd
 from pcprobe.pipeline.job import Work
 
 
+def evaluated_readouts(work: Work, run: dict[str, Any]) -> pd.DataFrame:
+    """An imported run may have more images than the study evaluates, and those are left out."""
+    return pd.read_parquet(work.inputs[f"{run['name']}/readouts"])[: work.settings.get("evaluated_images")]
+
+
 def registered_readouts(work: Work) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each listed run, with its readouts on the registered images."""
     for run in work.settings["runs"]:
-        yield run, pd.read_parquet(work.inputs[f"{run['name']}/readouts"]).head(work.settings["images"])
+        yield run, evaluated_readouts(work, run).head(work.settings["images"])

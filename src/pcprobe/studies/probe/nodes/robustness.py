@@ -8,15 +8,15 @@ from pcprobe.analysis.robustness import Robustness
 from pcprobe.analysis.settings import Analysis
 from pcprobe.analysis.tabulate import labelled
 from pcprobe.pipeline.job import Work
+from pcprobe.studies.probe.nodes._runs import evaluated_readouts
 
 
 def build(work: Work) -> dict[str, Any]:
     settings = work.settings
     tables: dict[str, dict[int, Any]] = {}
     for run in settings["runs"]:
-        readouts = pd.read_parquet(work.inputs[f"{run['name']}/readouts"])[: settings.get("evaluated_images")]
         movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"])
-        tables.setdefault(run["condition"], {})[run["seed"]] = (readouts, movement)
+        tables.setdefault(run["condition"], {})[run["seed"]] = (evaluated_readouts(work, run), movement)
     analysis = Analysis(**settings["analysis"])
     study = Robustness(tables, analysis, settings["clamps"], settings["images"], **settings["bootstrap"])
     return {"robustness": labelled(study.table(settings["temperature"]), settings)}

@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pcprobe.analysis.readouts import scores
+from pcprobe.analysis.scores import score_columns
+from pcprobe.analysis.settings import Score
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import condition_outputs
 from pcprobe.pipeline.job import Work
-from pcprobe.studies.probe.nodes._runs import registered_readouts
+from pcprobe.studies.probe.nodes._runs import evaluated_readouts
 
 
 def movement_scores(movement: pd.DataFrame, clamp: str | None) -> dict[str, Any]:
@@ -19,9 +23,21 @@ def movement_scores(movement: pd.DataFrame, clamp: str | None) -> dict[str, Any]
 
 
 def build(work: Work) -> dict[str, Any]:
-    rows = []
-    for run, readouts in registered_readouts(work):
-        movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"]).head(work.settings["images"])
-        row = {"condition": run["condition"], "seed": run["seed"], **scores(readouts)}
-        rows.append(row | movement_scores(movement, work.settings["clamps"].get(run["condition"])))
-    return {"summary": pd.DataFrame(rows)}
+    """Every readout gets its AUROC₂. `scores` lists what else the hypotheses need."""
+    settings, rows = work.settings, {}
+    wanted = [Score(name, "auroc2") for name in READOUTS] + [
+        Score(**each) for each in settings.get("scores", ())
+    ]
+    for condition in dict.fromkeys(run["condition"] for run in settings["runs"]):
+        runs = [run for run in settings["runs"] if run["condition"] == condition]
+        tables = [evaluated_readouts(work, run) for run in runs]
+        for run, outputs in zip(runs, condition_outputs(tables, settings["images"]), strict=True):
+            movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"]).head(settings["images"])
+            row = {
+                "condition": condition,
+                "seed": run["seed"],
+                **scores(outputs.table.head(settings["images"])),
+            }
+            row |= movement_scores(movement, settings["clamps"].get(condition))
+            rows[run["name"]] = row | score_columns(outputs, wanted)
+    return {"summary": pd.DataFrame([rows[run["name"]] for run in settings["runs"]])}

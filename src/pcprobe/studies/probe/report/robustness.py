@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.analysis.robustness_variants import LEVELS, SHARE, Variant
+from pcprobe.analysis.robustness_variants import LEVELS, SHARE
 from pcprobe.report.document import Table
 from pcprobe.report.text import UNDEFINED, capital, interval, number, p_value, statement
 
@@ -14,7 +14,7 @@ FEW_SEEDS = 10
 
 
 def _form(row: Any) -> str:
-    return ".0%" if row["claim"] == SHARE else ".2f" if row["null"] else "+.3f"
+    return ".0%" if row["claim"] == SHARE else ".2f" if row["ratio"] else "+.3f"
 
 
 def estimate(row: Any) -> str:
@@ -52,8 +52,7 @@ def overview(table: pd.DataFrame) -> Table:
 
 def changes(row: Any) -> list[str]:
     """How a variant differs from the plan."""
-    levels = ((choice, row[choice]) for choice in LEVELS if pd.notna(row[choice]))
-    return [LEVELS[key][level] for key, level in levels if level != getattr(Variant(), key)]
+    return row["changes"].split(", ") if row["changes"] else []
 
 
 def _name(row: Any) -> str:

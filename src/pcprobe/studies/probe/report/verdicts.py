@@ -11,37 +11,7 @@ from pcprobe.report.text import capital, interval, number, p_value, quantity
 from pcprobe.studies.probe.report.robustness import changes, estimate, in_words
 
 Report = Mapping[str, Any]
-MEASURES = {
-    "delta": "the probe's advantage over softmax (Δ)",
-    "movement": "latent movement",
-    "softmax_accuracy": "softmax accuracy",
-    "probe_accuracy": "the probe's accuracy",
-    "softmax_auroc2": "softmax AUROC₂",
-    "probe_auroc2": "the probe's AUROC₂",
-}
-TESTS = {"t": "one-sided t-test", "wilcoxon": "one-sided Wilcoxon test"}
-
-
-def question(result: Report) -> str:
-    measure, condition, reference = result["measure"], result["condition"], result["reference"]
-    greater, words = result["direction"] == "greater", MEASURES[measure]
-    if result["ratio"]:
-        if "threshold" not in result:
-            return f"Does the ratio of {words} in {condition} to that in {reference} pass its threshold?"
-        times = f"{'more' if greater else 'less'} than {result['threshold']:g} times"
-        return f"Is {words} in {condition} {times} that in {reference}, in every seed?"
-    if reference:
-        return f"Is {words} {'higher' if greater else 'lower'} in {condition} than in {reference}?"
-    if measure == "delta":
-        better = "better" if greater else "worse"
-        return f"In {condition}, is the probe {better} than softmax at knowing when it is right?"
-    return f"In {condition}, is {words} {'above' if greater else 'below'} zero?"
-
-
-def _holds(result: Report, significance: float) -> bool:
-    if result["test"] == "threshold":
-        return result["seeds_passing"] == result["n"]
-    return result["p"] < significance
+TESTS = {"t": "the t-test", "wilcoxon": "Wilcoxon's test"}
 
 
 def _evidence(result: Report) -> str:
@@ -50,24 +20,27 @@ def _evidence(result: Report) -> str:
         return f"the ratio is {span}, and passes in {result['seeds_passing']} of {result['n']} seeds."
     form = "+.3f" if abs(result["mean"]) >= 0.001 else "+.2g"
     low, high = result["ci95"]
+    adjusted = result["p_adjusted"]
+    holm = "" if adjusted == result["p"] else f", and {p_value(adjusted)} after Holm's correction"
     return (
         f"the mean over {result['n']} seeds is {number(result['mean'], form)}, with 95% interval "
-        f"{interval(low, high, form)}; p = {p_value(result['p'])} by a {TESTS[result['test']]}."
+        f"{interval(low, high, form)}; p = {p_value(result['p'])} by {TESTS[result['test']]}{holm}."
     )
 
 
-def answer(result: Report, significance: float) -> Iterator[str]:
+def answer(result: Report) -> Iterator[str]:
     if result["verdict"] == "undefined":
         yield f"This cannot be decided: {quantity(result['reason'])}."
         return
-    holds = _holds(result, significance)
+    holds = result["holds"]
     if result["verdict"] == "exploratory":
         lead = f"The data {'suggest so' if holds else 'do not show it'}, and this has no confirmatory verdict"
     elif holds or result["test"] == "threshold":
         lead = "Yes" if holds else "No"
     else:
         low, high = result["ci95"]
-        reverse = high < 0 if result["direction"] == "greater" else low > 0
+        null = result["null_value"]
+        reverse = {"greater": high < null, "less": low > null}.get(result["direction"], False)
         lead = "No, the data point the other way" if reverse else "The data do not show it"
     yield f"{lead}: {_evidence(result)}"
     if not (written := result.get("as_written")):
@@ -75,7 +48,7 @@ def answer(result: Report, significance: float) -> Iterator[str]:
     if written["verdict"] == "undefined":
         yield f"With softmax confidence as written it cannot be decided: {written['reason']}."
     else:
-        change = "is the same" if _holds(written, significance) == holds else "changes"
+        change = "is the same" if written["holds"] == holds else "changes"
         yield f"With softmax confidence as written, the answer {change}: {_evidence(written)}"
 
 
@@ -114,9 +87,10 @@ def cards(reports: Mapping[str, Report], significance: float, robustness: pd.Dat
         if "supplementary" in report:
             parts.append((claim_name(name, True), "supplementary", report["supplementary"]))
         for claim, role, result in parts:
-            said, note = list(answer(result, significance)), in_words(robustness, claim)
+            said, note = list(answer(result)), in_words(robustness, claim)
+            said.append(result["rule"])
             found.append(
-                Card(claim, role, result["verdict"], question(result), said, list(gates(result)), note)
+                Card(claim, role, result["verdict"], result["question"], said, list(gates(result)), note)
             )
     return found
 

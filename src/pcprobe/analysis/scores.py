@@ -1,0 +1,78 @@
+"""Any metric of any readout, in one run."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from pcprobe.analysis.combination import combined
+from pcprobe.analysis.readouts import answers
+from pcprobe.analysis.settings import Score
+from pcprobe.confidence import calibration, metrics
+from pcprobe.confidence.likelihood import nll
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import Outputs
+from pcprobe.confidence.readouts.best import strongest
+
+
+class Metric(NamedTuple):
+    title: str
+    """With `{at}` where it has a level."""
+    of: Callable[..., float]
+    """Of (correct, confidence), and then the level if it has one. NLL's is of (logits, labels)."""
+    better: str = "less"
+
+
+METRICS = {
+    "accuracy": Metric("accuracy", lambda correct, _: correct.mean(), better="greater"),
+    "auroc2": Metric("AUROC₂", metrics.auroc2, better="greater"),
+    "aurc": Metric("AURC", metrics.aurc),
+    "augrc": Metric("AUGRC", metrics.augrc),
+    "fpr_at_tpr": Metric("FPR at {at} TPR", lambda c, s, at: metrics.fpr_at_tpr(c, s, tpr=at)),
+    "risk_at_coverage": Metric(
+        "risk at {at} coverage", lambda c, s, at: metrics.risk_at_coverage(c, s, coverage=at)
+    ),
+    "coverage_at_risk": Metric(
+        "coverage at {at} risk", lambda c, s, at: metrics.coverage_at_risk(c, s, risk=at), better="greater"
+    ),
+    "ece": Metric("ECE", calibration.ece),
+    "brier": Metric("Brier score", calibration.brier),
+    "nll": Metric("NLL", nll),
+}
+
+
+def scored_answers(outputs: Outputs, score: Score, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    """Correctness and confidence on these images, of the readout or of its combination with a baseline."""
+    correct, confidence = answers(outputs, score.readout, score.predictions)
+    if not score.added_to:
+        return correct[rows], confidence[rows]
+    _, baseline = answers(outputs, score.added_to, "softmax")
+    return correct[rows], combined(correct[rows], baseline[rows], confidence[rows])
+
+
+def value(outputs: Outputs, score: Score, rows: slice) -> float:
+    """Raises Undefined, with the reason, if the run does not determine it."""
+    metric, readout = METRICS[score.metric], READOUTS[score.readout]
+    if score.of_probabilities and readout.stated_logits:
+        logits, labels = readout.stated_logits(outputs)[rows], outputs.labels()[rows]
+        if score.metric == "nll":
+            return metric.of(logits, labels)
+        predicted = readout.predicted(outputs, score.predictions)[rows]
+        return metric.of(predicted == labels, softmax(logits, axis=1)[np.arange(len(labels)), predicted])
+    level = () if score.at is None else (score.at,)
+    return metric.of(*scored_answers(outputs, score, rows), *level)
+
+
+def score_columns(outputs: Outputs, scores: Sequence[Score]) -> dict[str, Any]:
+    """The summary's columns for these scores, on the registered images. What is undefined is NaN."""
+    row: dict[str, Any] = {}
+    for score in dict.fromkeys(scores):
+        try:
+            row[score.column] = value(outputs, score, outputs.image_sets["registered"])
+        except metrics.Undefined:
+            row[score.column] = np.nan
+    try:
+        return row | {"best_baseline": strongest(outputs, "other")}
+    except metrics.Undefined:
+        return row | {"best_baseline": None}

@@ -1,0 +1,134 @@
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from pcprobe.commands import _options as options
+from pcprobe.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pcprobe.analysis.power import Truth
+    from pcprobe.analysis.settings import Claim
+
+EACH = "A number for every hypothesis, or h1=NUMBER for one. Repeatable."
+
+
+def command(
+    study: options.Study = None,
+    config: options.Config = None,
+    pilot: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="A finished study's folder in results/, or a bundle."),
+    ] = None,
+    sd: Annotated[list[str] | None, Option(metavar="SD", help=f"The SD over seeds. {EACH}")] = None,
+    mean: Annotated[list[str] | None, Option(metavar="MEAN", help=f"The true mean. {EACH}")] = None,
+    target: Annotated[float, Option("--power", min=0.5, max=0.999, help="The chance of confirming.")] = 0.8,
+    as_json: options.Json = False,
+) -> None:
+    """Say how many seeds each hypothesis needs, from a pilot study or a stated SD."""
+    from pcprobe.analysis.pilot import pilot_summary
+    from pcprobe.analysis.power import advice
+    from pcprobe.analysis.wording import question
+    from pcprobe.confidence.metrics import Undefined
+    from pcprobe.studies.loading import from_options
+    from pcprobe.studies.probe.study import Study
+
+    plan = from_options(study, config)
+    if not isinstance(plan, Study) or not plan.analysis.order:
+        raise InputError(f"study {plan.name} has no hypotheses")
+    if not pilot and not sd:
+        raise InputError("give --pilot FOLDER, or state how much seeds vary with --sd")
+    analysis, found = plan.analysis, {}
+    keys = [_key(claim) for claim in analysis.claims]
+    means, sds = _stated("--mean", mean or [], keys), _stated("--sd", sd or [], keys)
+    if min(sds.values(), default=1) <= 0:
+        raise InputError("--sd must be above zero")
+    summary = pilot_summary(pilot, analysis.scores) if pilot else None
+    for key, claim in zip(keys, analysis.claims, strict=True):
+        try:
+            truth = _truth(claim, summary, means.get(key), sds.get(key))
+            result = advice(claim, analysis, truth, target, len(plan.seeds))
+        except Undefined as reason:
+            result = {"seeds": None, "reason": str(reason)}
+        found[key] = {"claim": claim.name, "question": question(claim.contrast)} | result
+    if as_json:
+        print(json.dumps({"power": target, "planned_seeds": len(plan.seeds), "hypotheses": found}, indent=2))
+    else:
+        print("\n\n".join(_in_words(result, target, len(plan.seeds)) for result in found.values()))
+
+
+def _key(claim: "Claim") -> str:
+    return f"{claim.hypothesis}.supplementary" if claim.supplementary else claim.hypothesis
+
+
+def _stated(option: str, texts: list[str], keys: list[str]) -> dict[str, float]:
+    """A number that names its hypothesis overrules one that does not."""
+    stated: dict[str, float] = {}
+    for text in sorted(texts, key=lambda text: "=" in text):
+        key, _, number = text.lower().rpartition("=")
+        if key and key not in keys:
+            raise InputError(f"{option} {text}: there is no {key}; there are {', '.join(keys)}")
+        try:
+            value = float(number)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{option} {text}: expected a number, such as 0.01 or h1=0.01")
+        stated |= dict.fromkeys([key] if key else keys, value)
+    return stated
+
+
+def _truth(claim: "Claim", summary: "pd.DataFrame | None", mean: float | None, sd: float | None) -> "Truth":
+    """What was stated, and the rest from the pilot. Without one, an equivalence is taken to be exact."""
+    from pcprobe.analysis.hypotheses import per_seed, require_finite
+    from pcprobe.analysis.power import Truth
+    from pcprobe.analysis.settings import ratio_threshold
+    from pcprobe.confidence.metrics import Undefined
+
+    contrast = claim.contrast
+    if ratio_threshold(contrast):
+        raise Undefined("it has no test: its ratio must pass in every seed, which more seeds make no easier")
+    if summary is None and mean is None and contrast.margin:
+        mean = contrast.null
+    if mean is not None and sd is not None:
+        return Truth(mean, sd)
+    if summary is None:
+        option = "--sd" if sd is None else "--mean"
+        raise Undefined(f"give {option} {_key(claim)}=NUMBER, or a --pilot")
+    values = per_seed(summary, contrast)
+    require_finite(values, summary, contrast)
+    mean = float(values.mean()) if mean is None else mean
+    if sd is not None:
+        return Truth(mean, sd)
+    if values.round(12).nunique() < 2:
+        raise Undefined("the pilot gives no SD, since it has one seed or the same value in all")
+    return Truth(mean, float(values.std()), len(values))
+
+
+def _in_words(result: dict[str, Any], target: float, planned: int) -> str:
+    from pcprobe.analysis.power import MAX_SEEDS
+
+    def count(seeds: int | None) -> str:
+        return f"{seeds:,} seeds" if seeds else f"more than {MAX_SEEDS:,} seeds"
+
+    lines = [f"{result['claim']}: {result['question']}"]
+    if "reason" in result:
+        return f"{lines[0]}\n  No answer: {result['reason']}."
+    source = f" (from {result['pilot_seeds']} pilot seeds)" if result["pilot_seeds"] else ""
+    lines.append(f"Taking a mean of {result['mean']:.3g} and an SD of {result['sd']:.3g}{source}:")
+    if result["seeds"]:
+        lines.append(
+            f"{count(result['seeds'])} give p < {result['level']:.3g} at least {100 * target:g}% of the time."
+        )
+    else:
+        lines.append(f"{MAX_SEEDS:,} seeds are not enough: at this mean the claim is false, or barely true.")
+    often = "over 99%" if result["planned_power"] > 0.99 else f"{result['planned_power']:.0%}"
+    lines.append(f"The study's {planned} do so {often} of the time.")
+    if result["seeds"] and result.get("cautious_seeds", result["seeds"]) != result["seeds"]:
+        cautious = f"{result['cautious_sd']:.3g}, it takes {count(result['cautious_seeds'])}"
+        lines.append(f"A pilot may understate the SD. At {cautious}.")
+    return "\n  ".join(lines)
