@@ -8,14 +8,14 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from pcprobe.pipeline.adapter import Pipeline, without_traceback
+from pcprobe.pipeline.adapter import Pipeline, config_as_typed, without_traceback
 from pcprobe.pipeline.review import review_settings
-from pcprobe.studies.loading import folder_of, from_config
+from pcprobe.studies.loading import changes_of, folder_of, from_config
 
 min_version("9.27")
 
 with without_traceback():
-    study = from_config(config)
+    study = from_config(changes_of(*config_as_typed(workflow)))
 folder = folder_of(study)
 pipeline = Pipeline(workflow, study, folder)
 RESULTS, REPORTS = str(folder.results), str(folder.reports)

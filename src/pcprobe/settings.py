@@ -1,23 +1,17 @@
 """The base of all validated settings. Values live in config/; a model only says what is allowed."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
-
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("expected a number, not true or false")
-    return value
-
-
-Count = Annotated[int, BeforeValidator(_not_a_switch), Field(gt=0)]
-Steps = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0)]
-Seed = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, lt=2**32)]
-Real = Annotated[float, BeforeValidator(_not_a_switch)]
-Positive = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
-Weight = Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)]
+Count = Annotated[int, Field(gt=0, lt=2**31)]
+Steps = Annotated[int, Field(ge=0, lt=2**31)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Real = float
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
 NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 Name = Annotated[str, Field(pattern=NAME)]
 
@@ -34,8 +28,21 @@ Sorted = AfterValidator(lambda values: tuple(sorted(values)))
 Seeds = Annotated[tuple[Seed, ...], Distinct, Sorted]
 
 
+def _has_switch(value: Any) -> bool:
+    return any(map(_has_switch, value)) if isinstance(value, list | tuple) else isinstance(value, bool)
+
+
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_max_length=10_000)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _switches_are_not_numbers(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        """pydantic would take true for 1."""
+        result = validate(value)
+        if _has_switch(value) and not _has_switch(result):
+            raise ValueError("expected a number, not true or false")
+        return result
 
     def plain(self, **options: Any) -> dict[str, Any]:
         """As JSON, defaults included."""

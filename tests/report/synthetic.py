@@ -55,7 +55,7 @@ def built(root, overrides, skip=(), flawless=()):
         if job.node == "evaluate":
             scale, signal = 3 if "stdpc-ce" in job.run else 0.2, 50 if job.run in flawless else 2
             made_up(job, folder, {"evaluation": evaluation(random, job.settings["images"], scale, signal)})
-        elif not job.node.startswith(("data", "train", *skip)):
+        elif not job.node.startswith(("data", "draw_sample", "train", *skip)):
             run_job(job, Call(folder, "test"))
     return study, folder
 

@@ -28,6 +28,8 @@ AFTER_SELECTION = SELECTION | rebuilt(BPC)
 EVERYTHING = {"results/data.safetensors"} | rebuilt(RUNS)
 REREAD = rebuilt(SWEEP, 1) | {f"results/{run}/movement.parquet" for run in RUNS - SWEEP} | TEMPERATURE
 
+HASH = "a" * 64
+
 # Any change of plan reaches the tests, which report it as a deviation.
 KEYS = {
     "title=Other": set(),
@@ -37,7 +39,8 @@ KEYS = {
     "notice=Other": TESTS,
     "data={source: cifar10}": EVERYTHING,
     "data={test_share: 0.3}": EVERYTHING,
-    "data={sha256: other}": EVERYTHING,
+    f"data={{source: npz, sha256: {HASH}, pixel_range: [0, 9]}}": EVERYTHING,
+    f"data={{source: folder, sha256: {HASH}, train_folders: a/<class>, test_folders: <class>}}": EVERYTHING,
     "data={size: 16}": EVERYTHING,
     "data={train_images: 180}": EVERYTHING,
     "network={channels: [8, 8]}": rebuilt(RUNS),

@@ -8,4 +8,4 @@ include: "analysis.smk"
 include: "report.smk"
 
 
-FINAL = [*study.verdict_files(), *rules.render_tables.output, *rules.render_page.output]
+FINAL = [*SAMPLE, *study.verdict_files(), *rules.render_tables.output, *rules.render_page.output]

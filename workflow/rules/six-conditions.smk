@@ -151,4 +151,4 @@ rule six_report:
         pipeline.build(input, output, params, log)
 
 
-FINAL = rules.six_report.output
+FINAL = [*SAMPLE, *rules.six_report.output]

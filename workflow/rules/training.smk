@@ -6,6 +6,11 @@ GPU = {"cpu": {}, "auto": {"gpu_jobs": 1}, "cuda": {"gpu_jobs": 1, "gpu": 1}}[st
 TRAINED_ALIKE = study.trained_alike()
 
 
+# On a cluster each job has a card of its own, so the limit does not apply.
+resource_scopes:
+    gpu_jobs="local",
+
+
 wildcard_constraints:
     name=r"(runs|calibration)/[^/]+/seed-\d+",
 
@@ -13,6 +18,8 @@ wildcard_constraints:
 rule data:
     output:
         data=f"{RESULTS}/data.safetensors",
+        classes=f"{RESULTS}/classes.parquet",
+        origins=f"{RESULTS}/origins.parquet",
     log:
         f"{LOGS}/data.log",
     localrule: True
@@ -22,6 +29,25 @@ rule data:
         options=study.data_options,
     run:
         pipeline.build(input, output, params, log)
+
+
+rule draw_sample:
+    input:
+        data=rules.data.output.data,
+        classes=rules.data.output.classes,
+    output:
+        png=f"{REPORTS}/figures/sample.png",
+    log:
+        f"{LOGS}/draw_sample.log",
+    localrule: True
+    priority: 1
+    params:
+        node="pcprobe.studies.networks.nodes.draw_sample",
+    run:
+        pipeline.build(input, output, params, log)
+
+
+SAMPLE = [rules.draw_sample.output.png] if study.has_own_runs(folder) else []
 
 
 # A calibrated run waits for its α. One that trains as another condition does waits for that, and takes its result.

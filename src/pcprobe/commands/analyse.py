@@ -1,10 +1,25 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pcprobe.commands import _options as options
 from pcprobe.errors import InputError
+
+
+def _refuse_unused(changes: dict[str, Any], conditions: set[str]) -> None:
+    """The table is given, so only its analysis can be changed, and which conditions it has."""
+    unused = []
+    for key, value in changes.items():
+        if key == "conditions":
+            unused += [f"conditions.{name}" for name in value if value[name] and name in conditions]
+        elif key != "analysis" and not (key in ("calibration", "temperature") and value is None):
+            unused.append(key)
+    if unused:
+        raise InputError(
+            f"--config: {', '.join(unused)} would have no effect on a table that is already made. "
+            "analyse takes changes to analysis, and conditions that are added or removed"
+        )
 
 
 def command(
@@ -22,13 +37,15 @@ def command(
     from pcprobe.pipeline.job import Job
     from pcprobe.pipeline.review import review
     from pcprobe.pipeline.runner import describe
-    from pcprobe.studies.loading import folder_of, from_options
+    from pcprobe.studies.loading import changes_of, folder_of, from_options, network_study
     from pcprobe.studies.probe.study import Study
     from pcprobe.tables import read_table
 
     plan = from_options(study, config)
     if not isinstance(plan, Study):
         raise InputError(f"study {plan.name} is of kind {plan.kind}, which has no hypotheses to test")
+    if changes := changes_of(config):
+        _refuse_unused(changes, set(network_study(plan.name).conditions))
     if "workflow" in map(report_origin, out.glob("h*.json")):
         raise InputError(f"{out} holds the reports of a workflow run; choose another folder")
     for path in (out / f"{name}.json" for name in plan.analysis.order):

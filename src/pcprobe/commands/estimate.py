@@ -3,7 +3,7 @@ from pcprobe.commands import _options as options
 
 def command(study: options.Study = None, config: options.Config = None) -> None:
     """Try each condition for a moment, and say which solver it gets and how long the study will take."""
-    from pcprobe.data.sources import load_split
+    from pcprobe.data.sources import load_images
     from pcprobe.network.runtime import device_name, prepare
     from pcprobe.network.timing import evaluation_cost, training_cost
     from pcprobe.network.training import Trainer
@@ -11,7 +11,8 @@ def command(study: options.Study = None, config: options.Config = None) -> None:
     from pcprobe.studies.loading import network_study
 
     chosen = network_study(study, config)
-    train, test = (load_split(chosen.data, chosen.data_dir, part) for part in (True, False))
+    images = load_images(chosen.data, chosen.data_dir)
+    train, test = images.train, images.test
     classes = int(max(train.labels.max(), test.labels.max())) + 1
     device, total, width = prepare(chosen.threads, chosen.device), 0.0, max(map(len, chosen.conditions))
     print(f"{len(train.labels):,} training and {len(test.labels):,} test images of {classes} classes")

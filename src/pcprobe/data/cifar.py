@@ -1,21 +1,22 @@
-"""CIFAR-10 and CIFAR-100 (Krizhevsky, 2009), from the binary release or from torchvision's folders."""
+"""CIFAR-10 and CIFAR-100 (Krizhevsky, 2009), from the binary release or from torchvision's folders.
+
+CIFAR-10 is fetched in its binary form, which needs no unpickling, and which torchvision cannot read.
+"""
 
 import hashlib
-import io
-import tarfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from pcprobe.data.batches import Split
-from pcprobe.data.download import official
+from pcprobe.data.download import unpacked
 from pcprobe.errors import InputError
-from pcprobe.files import write_atomically
 
 URL = "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz"
 ARCHIVE, ARCHIVE_MD5 = "cifar-10-binary.tar.gz", "c32a1d4ab5d03f1284b67883e8d87530"
 BINARY, PICKLED = "cifar-10-batches-bin", "cifar-10-batches-py"
+CIFAR10_CLASSES = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 SHA1 = {
     "data_batch_1.bin": "aadd24acce27caa71bf4b10992e9e7b2d74c2540",
     "data_batch_2.bin": "c0ba65cce70568cd57b4e03e9ac8d2a5367c1795",
@@ -34,8 +35,8 @@ def cifar10(folder: Path, train: bool) -> Split:
     if binary is None:
         for pickled in (folder, folder / PICKLED):
             if (pickled / "test_batch").exists() or (pickled / "data_batch_1").exists():
-                return _from_torchvision("CIFAR10", pickled, train)
-        binary = _unpacked(URL, ARCHIVE_MD5, folder / ARCHIVE, BINARY)
+                return _split(_unpickled("CIFAR10", pickled, train))
+        binary = unpacked(URL, ARCHIVE_MD5, folder / ARCHIVE, BINARY)
     records = np.concatenate([_batch(binary / name) for name in SHA1 if name.startswith("data") == train])
     images = records[:, 1:].reshape(-1, 3, 32, 32)
     return Split(np.stack(list(images.swapaxes(0, 1)), axis=-1), records[:, 0].astype(np.int64))
@@ -51,15 +52,24 @@ def _batch(path: Path) -> np.ndarray:
     return np.frombuffer(content, np.uint8).reshape(-1, 3073)
 
 
-def cifar100(folder: Path, train: bool) -> Split:
+def _cifar100(folder: Path, train: bool) -> Any:
     from torchvision.datasets import CIFAR100
 
     if not (folder / "meta").exists():
-        folder = _unpacked(CIFAR100.url, CIFAR100.tgz_md5, folder / CIFAR100.filename, CIFAR100.base_folder)
-    return _from_torchvision("CIFAR100", folder, train)
+        folder = unpacked(CIFAR100.url, CIFAR100.tgz_md5, folder / CIFAR100.filename, CIFAR100.base_folder)
+    return _unpickled("CIFAR100", folder, train)
 
 
-def _from_torchvision(name: str, folder: Path, train: bool) -> Split:
+def cifar100(folder: Path, train: bool) -> Split:
+    return _split(_cifar100(folder, train))
+
+
+def cifar100_classes(folder: Path) -> list[str]:
+    return list(_cifar100(folder, train=False).classes)
+
+
+def _unpickled(name: str, folder: Path, train: bool) -> Any:
+    """torchvision's data set. It checks the files too, but does not say which one is wrong."""
     from torchvision import datasets
 
     source = getattr(datasets, name)
@@ -70,21 +80,9 @@ def _from_torchvision(name: str, folder: Path, train: bool) -> Split:
                 f"Take it from {source.url} and put it there"
             )
     folder = folder.resolve()
-    dataset = type("InFolder", (source,), {"base_folder": folder.name})(folder.parent, train)
+    in_this_folder = type(name, (source,), {"base_folder": folder.name})
+    return in_this_folder(folder.parent, train)
+
+
+def _split(dataset: Any) -> Split:
     return Split(np.ascontiguousarray(dataset.data), np.array(dataset.targets, np.int64))
-
-
-def _unpacked(url: str, md5: str, archive: Path, name: str) -> Path:
-    """The folder `name` beside `archive`. It is staged, so that no interruption leaves half of it."""
-    target, staging = archive.with_name(name), archive.with_name(f".{name}")
-    if any(target.glob("*")):
-        return target
-    archive.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(archive.with_name(".download.lock")):
-        if not any(target.glob("*")):
-            with tarfile.open(fileobj=io.BytesIO(official(url, md5, archive))) as members:
-                for member in members:
-                    if file := members.extractfile(member):
-                        write_atomically(staging / Path(member.name).name, file.read())
-            staging.replace(target)
-    return target

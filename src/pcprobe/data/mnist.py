@@ -1,12 +1,13 @@
-"""MNIST (LeCun, Cortes and Burges) and Fashion-MNIST (Xiao, Rasul and Vollgraf), from their IDX files."""
+"""MNIST (LeCun, Cortes and Burges) and Fashion-MNIST (Xiao, Rasul and Vollgraf), from their IDX files.
 
-import gzip
-import hashlib
+torchvision fetches and parses the files. Its data set classes would check no file that they find.
+"""
+
 import zlib
 from contextlib import suppress
 from pathlib import Path
-
-import numpy as np
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from pcprobe.data.batches import Split
 from pcprobe.data.download import official
@@ -22,21 +23,36 @@ REPACKED = {
 """The MD5 of each file's content, because Debian's dataset-fashion-mnist compresses it anew."""
 
 
-def _content(name: str, url: str, md5: str, path: Path) -> bytes:
-    with suppress(OSError, EOFError, zlib.error):
-        content = gzip.decompress(path.read_bytes())
-        if hashlib.md5(content).hexdigest() == REPACKED.get(name, {}).get(path.name):
-            return content
-    return gzip.decompress(official(url, md5, path))
+def _source(name: str) -> Any:
+    from torchvision import datasets
+
+    return getattr(datasets, name)
+
+
+def _extracted(name: str, path: Path, md5: str, scratch: str) -> str:
+    from torchvision.datasets.utils import check_integrity, extract_archive
+
+    content = Path(scratch, path.stem)
+    if content_md5 := REPACKED.get(name, {}).get(path.name):
+        with suppress(OSError, EOFError, zlib.error):
+            extract_archive(path, scratch)
+            if check_integrity(content, content_md5):
+                return str(content)
+    extract_archive(official([mirror + path.name for mirror in _source(name).mirrors], md5, path), scratch)
+    return str(content)
 
 
 def load(name: str, folder: Path, train: bool) -> Split:
     """`name` is torchvision's. The four files are in `folder`, or in torchvision's place under it."""
-    import torchvision
+    from torchvision.datasets.mnist import read_image_file, read_label_file
 
-    source = getattr(torchvision.datasets, name)
-    files = source.resources[:2] if train else source.resources[2:]
+    resources = _source(name).resources
+    files = resources[:2] if train else resources[2:]
     place = folder if any(folder.glob("*-ubyte.gz")) else folder / name / "raw"
-    images, labels = (_content(name, source.mirrors[0] + file, md5, place / file) for file, md5 in files)
-    pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28)
-    return Split(pixels.copy(), np.frombuffer(labels, np.uint8, offset=8).astype(np.int64))
+    with TemporaryDirectory() as scratch:
+        images, labels = (_extracted(name, place / file, md5, scratch) for file, md5 in files)
+        return Split(read_image_file(images).numpy(), read_label_file(labels).numpy())
+
+
+def class_names(name: str) -> list[str]:
+    return list(_source(name).classes)

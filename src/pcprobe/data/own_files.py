@@ -1,22 +1,39 @@
-"""The files of a user's data set, and the hash that stands for them in the plan."""
+"""The pictures in a user's folder: those that the study uses, and those that it passes over."""
 
 import unicodedata
 from pathlib import Path
+from typing import NamedTuple
 
+from pcprobe.data.layout import Layout, guessed_layout, named_layout
+from pcprobe.data.settings import MAX_IMAGES, Data
 from pcprobe.errors import InputError
-from pcprobe.files import digest, file_digest
 
-MAX_IMAGES = 300_000
 PICTURES = {".bmp", ".gif", ".jpeg", ".jpg", ".jfif", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 UNREAD = {".avif", ".dcm", ".heic", ".heif", ".jp2", ".jxl", ".svg"}
 """Pictures that may not be readable. They are tried, so that none is left out in silence."""
 
 
-def pictures(folder: Path) -> dict[str, Path]:
-    """Every picture under `folder`, by its relative name. Hidden files and other kinds are passed over."""
+class Picture(NamedTuple):
+    path: Path
+    class_name: str
+    tested: bool
+
+
+class Listing(NamedTuple):
+    """Files are keyed and sorted by their names under the folder."""
+
+    layout: Layout
+    used: dict[str, Picture]
+    passed_over: dict[str, Path]
+    other_files: list[str]
+    """What is not a picture, by its suffix."""
+
+
+def _files(folder: Path) -> tuple[dict[str, Path], list[str]]:
+    """The pictures under `folder`, and the other files' names. Hidden files are in neither."""
     if not folder.is_dir():
         raise InputError(f"data_dir: {folder} is not a folder")
-    found, waiting, seen = {}, [folder], set()
+    pictures, others, waiting, seen = {}, [], [folder], set()
     while waiting:
         if (place := waiting.pop()).resolve() in seen:
             continue
@@ -24,18 +41,36 @@ def pictures(folder: Path) -> dict[str, Path]:
         for path in place.iterdir():
             if path.name.startswith(".") or path.name == "__MACOSX":
                 continue
+            name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
             if path.is_dir():
                 waiting.append(path)
             elif path.suffix.lower() in PICTURES | UNREAD:
-                found[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
-        if len(found) > MAX_IMAGES:
+                pictures[name] = path
+            else:
+                others.append(name)
+        if len(pictures) > MAX_IMAGES:
             raise InputError(f"data_dir: {folder} has more than the limit of {MAX_IMAGES:,} images")
-    return dict(sorted(found.items()))
+    return dict(sorted(pictures.items())), others
 
 
-def fingerprint(source: str, place: Path) -> str:
-    if source == "folder":
-        return digest({name: file_digest(path) for name, path in pictures(place).items()})
-    if not (found := file_digest(place)):
-        raise InputError(f"data_dir: with the source npz it must name the file, and {place} is none")
-    return found
+def holds_images(source: str, place: Path) -> bool:
+    """Being there is not enough: the default `data_dir` may well exist, for the public data sets."""
+    return place.is_file() if source == "npz" else place.is_dir() and bool(_files(place)[0])
+
+
+def listing(data: Data, folder: Path) -> Listing:
+    pictures, others = _files(folder)
+    if not pictures:
+        raise InputError(f"data_dir: {folder} holds no pictures ({', '.join(sorted(PICTURES))})")
+    parts = [tuple(name.split("/")) for name in pictures]
+    if data.train_folders:
+        layout = named_layout(data.train_folders, data.test_folders, parts)
+    else:
+        layout = guessed_layout(parts)
+    used, passed_over = {}, {}
+    for (name, path), place in zip(pictures.items(), map(layout.place, parts), strict=True):
+        if place:
+            used[name] = Picture(path, *place)
+        else:
+            passed_over[name] = path
+    return Listing(layout, used, passed_over, others)

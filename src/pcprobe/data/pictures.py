@@ -1,7 +1,6 @@
-"""Any picture at the size and with the channels that the network is to see."""
+"""A picture of 8 bits at the size and with the channels that the network is to see."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -17,12 +16,6 @@ def fitted(picture: Image.Image, size: Size) -> np.ndarray:
 
     A number gives the central square, resized, in RGB. `native` keeps the size, and one channel for grey.
     """
-    if picture.mode[0] in "IF":
-        # Pillow would clip these to 255 rather than scale them.
-        values, top = np.asarray(picture), 1 if picture.mode == "F" else 65535
-        if not 0 <= values.min() <= values.max() <= top:
-            raise ValueError(f"its values are outside 0 to {top}")
-        picture = Image.fromarray((values * (255 / top)).round().astype(np.uint8))
     grey = picture.mode in ("1", "L", "LA")
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
@@ -77,13 +70,3 @@ def fitted_arrays(images: np.ndarray, size: Size) -> np.ndarray:
     for n, image in enumerate(images):
         result[n] = fitted(Image.fromarray(image), size)
     return result
-
-
-def read_picture(path: Path, size: Size = 32) -> np.ndarray:
-    try:
-        with Image.open(path) as picture:
-            if size != "native":
-                picture.draft(None, (4 * size, 4 * size))
-            return fitted(ImageOps.exif_transpose(picture), size)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} cannot be read as an image ({error}); replace or remove it") from error

@@ -1,9 +1,12 @@
 """Which images a study uses, and how they are batched."""
 
-from typing import Annotated, Literal
+import unicodedata
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
+from pcprobe.errors import InputError
 from pcprobe.settings import Count, Positive, Settings, Steps
 
 TEST_IMAGES = {
@@ -14,7 +17,20 @@ TEST_IMAGES = {
     "mnist": 10_000,
 }
 OWN_SOURCES = ("folder", "npz")
+MAX_IMAGES = 300_000
+CLASS = "<class>"
 Size = Annotated[Count, Field(ge=8, le=1024)] | Literal["native"]
+
+
+def _class_folders(pattern: str) -> str:
+    path = PurePosixPath(unicodedata.normalize("NFC", pattern))
+    if path.parts.count(CLASS) != 1 or path.is_absolute() or ".." in path.parts:
+        raise ValueError(f"expected a path under data_dir with {CLASS} for the class, such as photos/{CLASS}")
+    return str(path)
+
+
+ClassFolders = Annotated[str, AfterValidator(_class_folders)]
+PixelValue = Annotated[float, Field(ge=-1e30, le=1e30)]
 
 
 class Data(Settings):
@@ -27,8 +43,31 @@ class Data(Settings):
     """Train on only the first so many images."""
     test_share: Positive = Field(0.2, lt=1)
     """The share of each class that is held out for testing, if your images have no split of their own."""
-    sha256: str | None = None
-    """Of a user's files. It is filled in when the study is loaded, so the plan covers the data."""
+    train_folders: ClassFolders | None = None
+    """Where a `folder`'s training pictures are, such as `2023/<class>`, if their names do not show it."""
+    test_folders: ClassFolders | None = None
+    """Where its test pictures are, such as `2024/<class>`. It needs `train_folders`."""
+    pixel_range: tuple[PixelValue, PixelValue] | None = None
+    """The values of black and white in your arrays or in pictures of over 8 bits, such as `[0, 4095]`."""
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    """The hash of your images. It is filled in when the study is loaded, so that the plan covers them."""
+
+    @model_validator(mode="after")
+    def _keys_fit_the_source(self) -> Self:
+        if self.source != "folder" and (self.train_folders or self.test_folders):
+            raise ValueError("train_folders and test_folders are only for the source folder")
+        if self.test_folders and not self.train_folders:
+            raise ValueError("test_folders needs train_folders")
+        if self.pixel_range and self.source not in OWN_SOURCES:
+            raise ValueError("pixel_range is only for the sources folder and npz")
+        if self.pixel_range and self.pixel_range[0] >= self.pixel_range[1]:
+            raise ValueError("pixel_range must be [black, white], with the smaller value first")
+        return self
+
+
+def require_test_images(wanted: int, found: int) -> None:
+    if wanted > found:
+        raise InputError(f"evaluation.images: {wanted} were asked for, but there are {found} test images")
 
 
 class Batching(Settings):

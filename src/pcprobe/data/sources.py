@@ -1,19 +1,20 @@
 """A study's images, by the name of their source."""
 
-from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from pcprobe.data import cifar
+from pcprobe.data import cifar, mnist
 from pcprobe.data.batches import Split
-from pcprobe.data.own_files import fingerprint
+from pcprobe.data.folder import from_folder
+from pcprobe.data.images import Images
+from pcprobe.data.npz import from_npz
 from pcprobe.data.pictures import fitted_arrays
-from pcprobe.data.settings import OWN_SOURCES, Data, Size
+from pcprobe.data.settings import OWN_SOURCES, TEST_IMAGES, Data, Size
 from pcprobe.errors import InputError
 
-DIGITS_FOR_TESTING = 1200
+DIGITS_FOR_TRAINING = 1797 - TEST_IMAGES["digits"]
+IN_TORCHVISION = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST"}
 
 
 def _digits(train: bool, size: Size) -> Split:
@@ -22,50 +23,61 @@ def _digits(train: bool, size: Size) -> Split:
     from sklearn.datasets import load_digits
 
     digits = load_digits()
-    part = slice(-DIGITS_FOR_TESTING) if train else slice(-DIGITS_FOR_TESTING, None)
+    part = slice(DIGITS_FOR_TRAINING) if train else slice(DIGITS_FOR_TRAINING, None)
     grey = digits.images[part]
     if size != "native":
         grey = np.stack([zoom(image, size / 8, order=1) for image in grey])
     return Split((grey * (255 / 16)).round().astype(np.uint8), digits.target[part].astype(np.int64))
 
 
-def _mnist(name: str) -> Callable[[Path, bool], Split]:
-    def load(folder: Path, train: bool) -> Split:
-        from pcprobe.data import mnist
-
-        return mnist.load(name, folder, train)
-
-    return load
+def _first_images(train: Split, data: Data) -> Split:
+    if data.train_images and data.train_images > len(train.labels):
+        raise InputError(f"data.train_images: {data.source} has only {len(train.labels)}")
+    return Split(train.images[: data.train_images], train.labels[: data.train_images])
 
 
-SOURCES = {
-    "cifar10": cifar.cifar10,
-    "cifar100": cifar.cifar100,
-    "fashion-mnist": _mnist("FashionMNIST"),
-    "mnist": _mnist("MNIST"),
-}
+def _public_split(data: Data, folder: Path, train: bool) -> Split:
+    if data.source == "digits":
+        split = _digits(train, data.size)
+    elif data.source == "cifar10":
+        split = cifar.cifar10(folder, train)
+    elif data.source == "cifar100":
+        split = cifar.cifar100(folder, train)
+    else:
+        split = mnist.load(IN_TORCHVISION[data.source], folder, train)
+    if train:
+        split = _first_images(split, data)
+    return Split(fitted_arrays(split.images, data.size), split.labels)
 
 
-@lru_cache(maxsize=1)
-def own_images(data: Data, place: Path) -> tuple[Split, Split, list[str]]:
-    """A user's training images, test images and class names."""
-    from pcprobe.data import own
+def _public_classes(source: str, folder: Path) -> list[str]:
+    if source == "digits":
+        return list("0123456789")
+    if source == "cifar10":
+        return cifar.CIFAR10_CLASSES
+    if source == "cifar100":
+        return cifar.cifar100_classes(folder)
+    return mnist.class_names(IN_TORCHVISION[source])
 
-    found = (own.from_folder if data.source == "folder" else own.from_npz)(place, data.test_share, data.size)
-    if fingerprint(data.source, place) != data.sha256:
-        raise InputError(f"{place} has changed since the study was loaded; run the command again")
-    return found
+
+def load_images(data: Data, place: Path) -> Images:
+    """Both splits. `place` is the study's `data_dir`."""
+    if data.source in OWN_SOURCES:
+        images = from_folder(data, place) if data.source == "folder" else from_npz(data, place)
+        return images._replace(train=_first_images(images.train, data))
+    train, test = _public_split(data, place, train=True), _public_split(data, place, train=False)
+    index = np.arange(len(test.labels))
+    if data.source == "digits":
+        index += DIGITS_FOR_TRAINING
+        note = f"The test images are the last {len(index):,} of scikit-learn's digits."
+    else:
+        note = f"The split is {data.source}'s own."
+    return Images(train, test, _public_classes(data.source, place), {"index": index}, [note])
 
 
 def load_split(data: Data, place: Path, train: bool) -> Split:
-    if data.source in OWN_SOURCES:
-        training, test, _ = own_images(data, place)
-        split = training if train else test
-    else:
-        split = _digits(train, data.size) if data.source == "digits" else SOURCES[data.source](place, train)
-        split = Split(fitted_arrays(split.images, data.size), split.labels)
-    if train and data.train_images:
-        if data.train_images > len(split.labels):
-            raise InputError(f"data.train_images: {data.source} has only {len(split.labels)}")
-        return Split(*(array[: data.train_images] for array in split))
-    return split
+    """The training or the test images alone."""
+    if data.source not in OWN_SOURCES:
+        return _public_split(data, place, train)
+    images = load_images(data, place)
+    return images.train if train else images.test

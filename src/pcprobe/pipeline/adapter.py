@@ -35,6 +35,11 @@ def without_traceback() -> Iterator[None]:
         raise WorkflowError(str(error)) from None
 
 
+def config_as_typed(workflow: Any) -> tuple[list[str], list[Path]]:
+    """The arguments of `--config` and `--configfile`. Snakemake's own `config` reads `2024_01` as 202401."""
+    return workflow.config_settings.config_args, workflow.config_settings.configfiles
+
+
 class _Because(Reason):
     """Snakemake runs a job that has a reason, and prints it."""
 

@@ -10,8 +10,15 @@ DATA = "results/data.safetensors"
 REVIEW = "results/review.json"
 TESTS = "results/tests"
 """The folder of the verdicts as they are decided, before the review is added to make reports of them."""
-WITHHELD = ("data.safetensors", "checkpoint.safetensors", "evaluation.parquet")
-"""Files that a bundle names by hash only, because they are large or hold the labels."""
+WITHHELD = (
+    "data.safetensors",
+    "classes.parquet",
+    "origins.parquet",
+    "sample.png",
+    "checkpoint.safetensors",
+    "evaluation.parquet",
+)
+"""Files that a bundle names by hash only, because they are large or hold images, labels or file names."""
 
 _RUN = re.compile(r"results/(?:((?:runs|calibration)/[^/]+/seed-\d+)/[^/]+|(\w+/replicate-\d+)\.parquet)")
 
@@ -98,7 +105,7 @@ class Work:
     resume: Any = None
     """A `ResumeFile`, for training."""
     folder: Any = None
-    """The study's `Folder`, for the review, which reads its ledger."""
+    """The study's `Folder`, for the few nodes that use a file which is no input, such as the ledger."""
 
 
 def work_for(job: Job, folder: Folder) -> Work:

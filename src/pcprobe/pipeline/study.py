@@ -48,7 +48,7 @@ class BaseStudy(Settings):
     threads: Count = Field(1, le=256)
     """Threads for each run. A run's bits depend on this, but not on `--cores` or on what runs beside it."""
 
-    def with_files(self) -> "BaseStudy":
+    def with_files(self, folder: Folder) -> "BaseStudy":
         """The study with what it takes from the user's files. A bundle's study has that already."""
         return self
 

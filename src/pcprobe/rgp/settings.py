@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from pcprobe import settings
 from pcprobe.rgp.model import Model
 
 LIMITS = {"rows": 10_000, "inputs": 1_000, "outputs": 20}
@@ -15,10 +16,8 @@ Slope = Annotated[float, Field(ge=0.01, le=10)]
 Spike = Annotated[float, Field(ge=1e-6, lt=1)]
 
 
-class Settings(BaseModel):
+class Settings(settings.Settings):
     """See `RGPRegressor` for what each means."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     depth: Depth = 1
     width: Width = 5

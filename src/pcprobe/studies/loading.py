@@ -2,37 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from pcprobe.errors import InputError
 from pcprobe.pipeline.code import SHIPPED
 from pcprobe.pipeline.job import Folder
 from pcprobe.pipeline.study import BaseStudy, validated
 from pcprobe.studies.networks.study import NetworkStudy
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            values = yaml.load(file, _Loader) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(values, dict):
-        raise InputError(f"{path} must hold `key: value` lines")
-    return values
+from pcprobe.studies.yaml_values import read_assignment, read_yaml
 
 
 def find(name: str) -> Path:
@@ -47,7 +26,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     for key, value in changes.items():
         if isinstance(value, Mapping):
             result[key] = merged(base[key] if isinstance(base.get(key), Mapping) else {}, value)
-        elif value in (None, "null") and key in result:
+        elif value is None and key in result:
             del result[key]
         else:
             result[key] = value
@@ -57,40 +36,60 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def _study_file(name: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
     if name in seen:
         raise InputError(f"extends: {' → '.join((*seen, name))} is a circle")
-    path = find("preregistration.yaml" if name == "preregistration" and seen else f"studies/{name}.yaml")
-    if not re.fullmatch(r"[\w-]+", name) or not path.exists():
+    file = "preregistration.yaml" if name == "preregistration" and seen else f"studies/{name}.yaml"
+    if not re.fullmatch(r"[\w-]{1,100}", name) or not (path := find(file)).exists():
         known = {each.stem for root in (Path(), SHIPPED) for each in root.glob("config/studies/*.yaml")}
         key = "extends" if seen else "study"
         raise InputError(f"{key}: there is no study {name!r}; there are {', '.join(sorted(known))}")
-    values = _read(path)
+    values = read_yaml(path)
     parent = values.pop("extends", None)
     return merged(_study_file(str(parent), (*seen, name)), values) if parent else values
 
 
+def _refuse_overflow(value: Any, key: str = "") -> None:
+    """Networks compute in float32, which ends at 3e38, and torch fails on a number that it cannot convert."""
+    if isinstance(value, dict):
+        for name, each in value.items():
+            _refuse_overflow(each, f"{key}.{name}".lstrip("."))
+    elif isinstance(value, list):
+        for each in value:
+            _refuse_overflow(each, key)
+    elif isinstance(value, float) and abs(value) > 1e30:
+        raise InputError(f"{key}: {value} is more than the limit of 1e30")
+
+
 def from_config(overrides: Mapping[str, Any]) -> BaseStudy:
     """config/config.yaml, then `overrides`: `study` picks the file, and any other key changes it."""
-    config = _read(find("config.yaml"))
+    config = read_yaml(find("config.yaml"))
     name = str(overrides.get("study", config.get("study")))
     values = merged(merged(_study_file(name), config), overrides)
     values.pop("study", None)
     if name == "published" or "name" in values:
         raise InputError("name: a study is named by its file, and `published` is kept for bundles")
-    return validated(values | {"name": name}).with_files()
+    study = validated(values | {"name": name})
+    _refuse_overflow(study.plan())
+    return study.with_files(folder_of(study))
+
+
+def _combined(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Two sets of changes as one. Unlike `merged`, this keeps each `null`."""
+    result = dict(first)
+    for key, value in second.items():
+        both_are_mappings = isinstance(value, Mapping) and isinstance(first.get(key), Mapping)
+        result[key] = _combined(first[key], value) if both_are_mappings else value
+    return result
+
+
+def changes_of(assignments: Iterable[str] | None, files: Iterable[Path] = ()) -> dict[str, Any]:
+    """What `--configfile FILE` and then `--config KEY=VALUE` ask for."""
+    return reduce(_combined, [*map(read_yaml, files), *map(read_assignment, assignments or ())], {})
 
 
 def from_options(
     study: str | None, assignments: Iterable[str] | None = None, given: Mapping[str, Any] | None = None
 ) -> BaseStudy:
     """The study that `--study` and `--config KEY=VALUE` describe, with the keys `given` by other options."""
-    overrides = {}
-    if assignments:
-        from snakemake.cli import parse_config
-
-        try:
-            overrides = parse_config(list(assignments))
-        except ValueError as error:
-            raise InputError(f"--config: {error}") from error
-    return from_config(overrides | dict(given or {}) | ({"study": study} if study else {}))
+    return from_config(changes_of(assignments) | dict(given or {}) | ({"study": study} if study else {}))
 
 
 def network_study(

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
 from pcprobe.errors import InputError
 from pcprobe.files import copy_atomically, write_atomically
 from pcprobe.pipeline.bundle import Bundle
 from pcprobe.settings import NAME
 from pcprobe.studies.loading import find, registration_of
+from pcprobe.studies.yaml_values import yaml_bytes
 
 
 def write_study(name: str, content: bytes) -> str:
@@ -32,7 +31,7 @@ def adopt(bundle: Bundle) -> Iterator[str]:
     if not find(f"studies/{name}.yaml").exists():
         # Where its author ran it is no part of the study.
         values = bundle.study.plain(exclude={"name", "data_dir", "device", "threads"}, exclude_none=True)
-        yield write_study(name, yaml.safe_dump(values, sort_keys=False, allow_unicode=True).encode())
+        yield write_study(name, yaml_bytes(values))
         if files := bundle.study.code_files():
             yield f"It names its author's code ({', '.join(files)}). Read it before you make new runs."
     if registration and registration.exists() and not registration_of(name).exists():

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from pcprobe.data.own_files import MAX_IMAGES, fingerprint
-from pcprobe.data.settings import OWN_SOURCES, TEST_IMAGES, Data
+from pcprobe.data.fingerprint import RECORDS, fingerprint
+from pcprobe.data.settings import MAX_IMAGES, OWN_SOURCES, TEST_IMAGES, Data, require_test_images
 from pcprobe.errors import InputError
 from pcprobe.files import digest
 from pcprobe.network.settings import (
@@ -20,7 +21,10 @@ from pcprobe.network.settings import (
     Solver,
     Training,
 )
-from pcprobe.pipeline.job import DATA, Folder, Job
+from pcprobe.pipeline.job import DATA, Folder, Job, receipt_name
+from pcprobe.pipeline.ledger import Ledger
+from pcprobe.pipeline.receipts import read_receipt
+from pcprobe.pipeline.registration import read_registration
 from pcprobe.pipeline.study import BaseStudy, Run
 from pcprobe.settings import Count, Name, Seeds, Settings
 
@@ -32,9 +36,26 @@ class Evaluation(Settings):
     images: Count
 
 
+def _at_home(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder {path.parts[0]}") from None
+
+
+def _registered_images(folder: Folder) -> str | None:
+    """The registered `data.sha256`. It is for the audit to report a damaged registration."""
+    with suppress(InputError):
+        if registration := read_registration(folder.registration):
+            return registration["plan"].get("data", {}).get("sha256")
+    return None
+
+
 class NetworkStudy(BaseStudy):
     data: Data
-    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("data")
+    data_dir: Annotated[Path, AfterValidator(_at_home)] = Path("data")
     device: Device = "cpu"
     network: Architecture
     training: Training
@@ -55,14 +76,21 @@ class NetworkStudy(BaseStudy):
     def run_count(self) -> int:
         return len(self.seeds) * len(self.conditions)
 
-    def with_files(self) -> Self:
-        # A colleague's bundle gives the hash of images that are not here.
-        if self.data.source not in OWN_SOURCES or (self.data.sha256 and not self.data_dir.exists()):
+    def with_files(self, folder: Folder) -> Self:
+        if self.data.source not in OWN_SOURCES:
             return self
-        found = fingerprint(self.data.source, self.data_dir)
-        if self.data.sha256 not in (None, found):
-            raise InputError(f"data.sha256: that of {self.data_dir} is {found}")
-        return self.model_copy(update={"data": self.data.model_copy(update={"sha256": found})})
+        found = fingerprint(self.data, self.data_dir, folder / RECORDS, _registered_images(folder))
+        data = self.data.model_copy(update={"sha256": found})
+        # The data node checks this too, but does not run again when only `evaluation` changes.
+        built = read_receipt(folder / receipt_name(DATA))
+        if built and built["settings"] == data.plain() and "test_images" in built["facts"]:
+            require_test_images(self.evaluation.images, built["facts"]["test_images"])
+        return self.model_copy(update={"data": data})
+
+    def has_own_runs(self, folder: Folder) -> bool:
+        """Whether any run is trained here. If all are imported, the images may not be at hand."""
+        past = Ledger(folder)
+        return any((past.result(run.name) or {}).get("event") != "imported" for run in self.runs())
 
     @property
     def compute(self) -> dict[str, int | str]:

@@ -1,26 +1,44 @@
-"""Gather the study's images in one file, whatever form they came in."""
+"""Gather the study's images in one file, and say where each test image is from."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
-from pcprobe.data.settings import OWN_SOURCES, Data
-from pcprobe.data.sources import load_split, own_images
-from pcprobe.errors import InputError
+import numpy as np
+import pandas as pd
+
+from pcprobe.data.fingerprint import RECORDS, confirm
+from pcprobe.data.own_files import holds_images
+from pcprobe.data.settings import OWN_SOURCES, Data, require_test_images
+from pcprobe.data.sources import load_images
 from pcprobe.pipeline.job import Work
 
 
 def is_at_hand(work: Work) -> bool:
     """Whether the images can be loaded without fetching them."""
-    return work.settings["source"] == "digits" or Path(work.options["data_dir"]).exists()
+    source, place = work.settings["source"], Path(work.options["data_dir"])
+    if source in OWN_SOURCES:
+        return holds_images(source, place)
+    return source == "digits" or place.exists()
 
 
 def build(work: Work) -> dict[str, Any]:
-    data, folder = Data(**work.settings), Path(work.options["data_dir"])
-    arrays = {}
-    for part in ("train", "test"):
-        arrays[f"{part}_images"], arrays[f"{part}_labels"] = load_split(data, folder, part == "train")
-    if (wanted := work.options["test_images"]) > (found := len(arrays["test_labels"])):
-        raise InputError(f"evaluation.images: {wanted} were asked for, but there are {found} test images")
+    data, place = Data(**work.settings), Path(work.options["data_dir"])
+    images = load_images(data, place)
     if data.source in OWN_SOURCES:
-        work.facts["classes"] = own_images(data, folder)[2]
-    return {"data": arrays}
+        confirm(data, place, work.folder / RECORDS)
+    print(images.summary(), file=sys.stderr)
+
+    train, test = images.train, images.test
+    require_test_images(work.options["test_images"], len(test.labels))
+    work.facts |= {"classes": images.classes, "test_images": len(test.labels)}
+    arrays = {
+        "train_images": train.images,
+        "train_labels": train.labels,
+        "test_images": test.images,
+        "test_labels": test.labels,
+    }
+    rows = {"image": np.arange(len(test.labels)), "class_name": np.array(images.classes)[test.labels]}
+    classes = pd.DataFrame({"label": range(len(images.classes)), "class_name": images.classes})
+    classes["train_images"], classes["test_images"] = images.counts()
+    return {"data": arrays, "classes": classes, "origins": pd.DataFrame(rows | images.origins)}

@@ -1,14 +1,23 @@
-"""Small stand-in batches, with their checksums put in place of the official ones."""
+"""The public data sets, as small stand-ins with their checksums put in place of the official ones."""
 
+import gzip
 import hashlib
 import pickle
+import socket
+import struct
 import tarfile
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pcprobe.data import cifar as source
+from pcprobe.data import download
+from pcprobe.data.settings import Data
+from pcprobe.data.sources import load_images, load_split
 from pcprobe.errors import InputError
 
 RECORDS = {
@@ -18,8 +27,19 @@ RECORDS = {
 
 
 @pytest.fixture
-def served(tmp_path, monkeypatch):
-    """The binary batches in `origin`, and their archive at a file URL."""
+def server(tmp_path, monkeypatch):
+    """The URL of `tmp_path`, on loopback."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{httpd.server_port}/"
+        httpd.shutdown()
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch, server):
+    """The binary batches in `origin`, and their archive on the server."""
     folder, archive = tmp_path / "origin" / source.BINARY, tmp_path / "served.tar.gz"
     folder.mkdir(parents=True)
     for name, records in RECORDS.items():
@@ -28,7 +48,7 @@ def served(tmp_path, monkeypatch):
         members.add(folder, source.BINARY)
     monkeypatch.setattr(source, "SHA1", {name: hashlib.sha1(r).hexdigest() for name, r in RECORDS.items()})
     monkeypatch.setattr(source, "ARCHIVE_MD5", hashlib.md5(archive.read_bytes()).hexdigest())
-    monkeypatch.setattr(source, "URL", archive.as_uri())
+    monkeypatch.setattr(source, "URL", server + archive.name)
     return folder, archive
 
 
@@ -119,3 +139,35 @@ def test_cifar100_from_its_archive(tmp_path, monkeypatch):
     for part in ("train", "test"):
         monkeypatch.setattr(CIFAR100, f"{part}_list", [[part, sums[part]]])
     assert is_the_test_batch(source.cifar100(tmp_path, False))
+    assert source.cifar100_classes(tmp_path) == ["a"]
+
+
+@pytest.mark.parametrize("name", ["mnist", "fashion-mnist"])
+def test_idx_files_are_fetched_and_read_only_with_their_checksums(tmp_path, monkeypatch, server, name):
+    from torchvision import datasets
+
+    dataset = datasets.MNIST if name == "mnist" else datasets.FashionMNIST
+    monkeypatch.setattr(dataset, "mirrors", [server + "gone/", server])
+    files = [file for file, _ in dataset.resources]
+    pixels = struct.pack(">4I", 0x803, 2, 28, 28) + bytes([9] * 784 + [200] * 784)
+    for file, content in zip(files, [pixels, struct.pack(">2I", 0x801, 2) + bytes([4, 1])] * 2, strict=True):
+        (tmp_path / file).write_bytes(gzip.compress(content))
+    with pytest.raises(InputError, match=r"t10k-images-idx3-ubyte\.gz is damaged"):
+        load_split(Data(source=name), tmp_path, train=False)
+    with pytest.raises(InputError, match=r"could not be fetched .*corrupted"):
+        load_split(Data(source=name), tmp_path / "new", train=False)
+    assert not any(path.is_file() for path in (tmp_path / "new").rglob("*"))
+
+    sums = [(file, hashlib.md5((tmp_path / file).read_bytes()).hexdigest()) for file in files]
+    monkeypatch.setattr(dataset, "resources", sums)
+    for place in (tmp_path, tmp_path / "new"):
+        images = load_images(Data(source=name), place)
+        assert images.test.images.shape == (2, 32, 32, 3) and len(images.classes) == 10
+        assert list(images.test.images.max((1, 2, 3))) == [9, 200] and list(images.test.labels) == [4, 1]
+
+
+def test_a_server_that_never_answers_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "TIMEOUT", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(InputError, match="timed out"):
+        download.official([f"http://127.0.0.1:{silent.getsockname()[1]}/a"], "", tmp_path / "a")
