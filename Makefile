@@ -22,5 +22,5 @@ bench: $(READY)
 $(READY): pyproject.toml envs/constraints.txt
 	@$(PYTHON) scripts/check_system.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint envs/constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --constraint envs/constraints.txt --editable ".[dev,slurm]"
 	touch $@

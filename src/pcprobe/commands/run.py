@@ -14,8 +14,8 @@ def command(
 ) -> None:
     """Run the workflow in this folder. Arguments go to Snakemake: `pcprobe run --cores 2 reports/h1.json`."""
     from pcprobe.pipeline.code import SHIPPED
-    from pcprobe.pipeline.processes import snakemake_command
+    from pcprobe.pipeline.processes import snakemake_command, snakemake_environment
 
     profile = [f"--profile={SHIPPED / 'profiles/slurm'}"] if slurm else []
     arguments = snakemake_command([*profile, *context.args])
-    os.execv(arguments[0], arguments)
+    os.execve(arguments[0], arguments, snakemake_environment())

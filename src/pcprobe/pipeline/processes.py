@@ -2,9 +2,11 @@
 
 import multiprocessing
 import multiprocessing.connection
+import multiprocessing.util
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Iterable
@@ -24,11 +26,22 @@ def snakemake_command(arguments: Iterable[str]) -> list[str]:
     return [sys.executable, "-m", "snakemake", "--snakefile", str(SHIPPED / "Snakefile"), *arguments]
 
 
+def snakemake_environment() -> dict[str, str]:
+    """Snakemake does not start without a cache. If the user's is read-only, the working folder holds one."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "snakemake")
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except OSError:
+        return os.environ | {"XDG_CACHE_HOME": str(Path(".snakemake/cache").resolve())}
+    return dict(os.environ)
+
+
 def call_snakemake(arguments: Iterable[str]) -> int:
     """Returns its exit status. It watches a pipe from this process, and so ends if this is killed."""
     theirs, ours = os.pipe()
     try:
-        environment = os.environ | {CALLER: str(theirs)}
+        environment = snakemake_environment() | {CALLER: str(theirs)}
         return subprocess.call(snakemake_command(arguments), env=environment, pass_fds=[theirs])
     finally:
         os.close(theirs)
@@ -49,6 +62,17 @@ def leave_with_caller() -> None:
         _leave_after(lambda: os.read(int(pipe), 1))
 
 
+def _keep_socket_path_short() -> None:
+    """The server's socket is in the temporary folder, and a socket's path may have only about 100 bytes."""
+    usual = tempfile.gettempdir()
+    if len(os.fsencode(usual)) > 64:
+        tempfile.tempdir = "/tmp"
+        try:
+            multiprocessing.util.get_temp_dir()  # It remembers the folder that it makes.
+        finally:
+            tempfile.tempdir = usual
+
+
 def preload(nodes: Iterable[str]) -> None:
     os.environ[NODES] = " ".join(sorted(set(nodes)))
     # A child imports the parent's main script again, which is Snakemake's.
@@ -58,6 +82,7 @@ def preload(nodes: Iterable[str]) -> None:
 def run_in_process(task: Callable[[], None], target: Path, log: Path) -> None:
     process = _CONTEXT.Process(target=_child, args=(task, target, log))
     with _STARTING:
+        _keep_socket_path_short()
         process.start()
     # Waiting on the sentinel first keeps `join` from racing another thread's `start`, which reaps children.
     multiprocessing.connection.wait([process.sentinel])
