@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 Steps = Annotated[int, Field(ge=0, lt=2**31)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Real = float
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 NAME = r"^[a-z0-9][a-z0-9_-]{0,63}$"

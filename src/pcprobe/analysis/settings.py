@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from pcprobe.settings import Distinct, Name, Positive, Real, Settings, Weight
+from pcprobe.settings import Distinct, Name, Positive, Settings, Weight
 
 if TYPE_CHECKING:
     from pcprobe.confidence.readouts.base import Readout
@@ -77,7 +77,7 @@ class Contrast(Settings):
     """Whether each readout is scored on its own predictions, or both on softmax's. `against` needs it."""
     at: Annotated[Weight, Field(le=1)] | None = None
     """The level of `fpr_at_tpr`, `risk_at_coverage` or `coverage_at_risk`, such as 0.95."""
-    null_value: Real | None = None
+    null_value: float | None = None
     """What the mean is tested against, if not zero."""
     margin: Positive | None = None
     """For `direction: equivalent`: the smallest difference that would matter."""

@@ -4,6 +4,7 @@ A rule with the param `node` is ours: receipts decide whether its jobs run, what
 `.snakemake/` say. Any other rule is left to Snakemake, with its usual triggers and care of incomplete files.
 """
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from snakemake.common import dict_to_key_value_args
 from snakemake.exceptions import WorkflowError
 from snakemake.jobs import Reason
 
@@ -37,7 +39,15 @@ def without_traceback() -> Iterator[None]:
 
 def config_as_typed(workflow: Any) -> tuple[list[str], list[Path]]:
     """The arguments of `--config` and `--configfile`. Snakemake's own `config` reads `2024_01` as 202401."""
-    return workflow.config_settings.config_args, workflow.config_settings.configfiles
+    settings = workflow.config_settings
+    assignments = settings.config_args
+    # Through Snakemake's Python API nothing was typed, and these are Python's spellings of the values.
+    if assignments == dict_to_key_value_args(settings.config, repr_obj=True):
+        assignments = [
+            f"{key}={json.dumps(value, default=str, ensure_ascii=False)}"
+            for key, value in settings.config.items()
+        ]
+    return assignments, settings.configfiles
 
 
 class _Because(Reason):
