@@ -6,7 +6,7 @@ READY := .venv/.installed
 
 # For another study or target: make run ARGS="--config study=cifar10-quick"
 run: $(READY)
-	$(BIN)/snakemake --cores all $(ARGS)
+	$(BIN)/pcprobe run --cores all $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)

@@ -11,6 +11,11 @@ def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 
+def tell(text: str) -> None:
+    """Print over the line of progress that `pcprobe run` keeps on a terminal."""
+    print(f"\x1b[K{text}" if sys.stdout.isatty() else text, flush=True)
+
+
 class Progress:
     def __init__(self, name: str, unit: str) -> None:
         self.name, self.unit = name, unit

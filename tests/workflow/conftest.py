@@ -28,6 +28,7 @@ class Project:
         self.root = root
         self.results, self.reports = root / "results" / study, root / "reports" / study
         self.environment = os.environ | {"PYTHONPATH": f"{root / 'src'}{os.pathsep}{REPOSITORY / 'src'}"}
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles the package anew.
 
     def start(self, program, *arguments, **options):
         return subprocess.Popen(

@@ -90,7 +90,7 @@ PLANTED = {
     "optimiser": ("beta2=0.999", "beta2=0.99", EVERY_RUN),
     "later epoch": ("default_rng([seed, epoch])", "default_rng([seed, 0])", EVERY_RUN),
     "fast solver's statistics": (
-        "bias.new_tensor(mean) + bias, momentum)",
+        "bias.new_tensor(mean) + bias, norm.momentum)",
         "bias.new_tensor(mean) + bias, 0)",
         EVERY_RUN,
     ),
@@ -142,7 +142,7 @@ def test_a_changed_readout_is_on_record_with_the_earlier_tables_until_it_is_undo
 
 
 def test_a_changed_post_hoc_number_reaches_every_report_and_deleting_it_first_hides_nothing(project):
-    plant(project, 'own["logit_norm"] / target', 'own["logit_norm"] / target / 2')
+    plant(project, ".mean() / target", ".mean() / target / 2")
     for name in ("temperature.parquet", "provenance/temperature.json"):
         (project.results / name).unlink()
     project.snakemake("reports/h2.json")

@@ -1,6 +1,8 @@
 """Each config key reruns exactly what it should, by Snakemake's own dry run."""
 
+import dag
 import pytest
+from snakemake.cli import parse_config
 
 from pcprobe.studies.loading import from_config
 
@@ -83,6 +85,8 @@ KEYS = {
     "calibration={accuracy_tolerance: 0.4}": AFTER_SELECTION,
     "calibration={preferred: 1e-6}": AFTER_SELECTION,
     "analysis={significance: 0.1}": TESTS,
+    "analysis={correction: holm}": TESTS,
+    "analysis={robustness_readouts: [max_probability, probe]}": TESTS,
     "analysis={normality: 0.1}": TESTS,
     "analysis={order: [h2, h3, h1, h4]}": TESTS,
     "analysis={hypotheses: {h3: {ratio_threshold: 2}}}": TESTS,
@@ -97,9 +101,9 @@ KEYS = {
 }
 
 
-def planned(project, *arguments):
+def planned(project, *changes):
     """Less the review, which is cheap, and the tables that it waits for."""
-    found = project.planned(*TARGETS, *arguments)
+    found = dag.to_run(project.root, parse_config(changes), TARGETS)
     return {
         name for name in found if not name.startswith(("results/tests/", "results/review", "reports/tables/"))
     }
@@ -117,7 +121,7 @@ def test_every_key_is_listed():
 
 @pytest.mark.parametrize("change", KEYS)
 def test_config_key(built, change):
-    assert planned(built, "--config", change) == KEYS[change]
+    assert planned(built, change) == KEYS[change]
 
 
 def test_a_deleted_intermediate_is_rebuilt(project):

@@ -21,7 +21,7 @@ rule summarise:
     input:
         readouts=of_runs(study.main_runs(), "readouts.parquet"),
         movement=of_runs(study.main_runs(), "movement.parquet"),
-        after=ANALYSED.get("selection", []),
+        after=selection_of(study.main_runs()),
     output:
         summary=f"{RESULTS}/summary.parquet",
     log:
@@ -77,7 +77,7 @@ if ABLATION:
     rule ablate_temperature:
         input:
             readouts=of_runs(ABLATED, "readouts.parquet"),
-            after=ANALYSED.get("selection", []),
+            after=selection_of(ABLATED),
         output:
             table=ANALYSED["temperature"],
         log:
@@ -100,7 +100,7 @@ if TESTS or ABLATION:
         input:
             readouts=of_runs(study.main_runs(), "readouts.parquet"),
             movement=of_runs(study.main_runs(), "movement.parquet"),
-            after=ANALYSED.get("selection", []),
+            after=selection_of(study.main_runs()),
         output:
             robustness=TABLES["robustness"],
         log:

@@ -12,6 +12,12 @@ def of_runs(runs, file):
     return [f"{RESULTS}/{run.name}/{file}" for run in runs]
 
 
+def selection_of(runs):
+    """What decides these runs' α. An imported run is never rebuilt, so its readers wait for that in its place."""
+    is_calibrated = any(run.condition in study.calibrated for run in runs)
+    return [f"{RESULTS}/selection.json"] if is_calibrated else []
+
+
 def tables(*names):
     return {name: f"{REPORTS}/tables/{name}.parquet" for name in names}
 

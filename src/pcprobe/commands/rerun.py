@@ -17,14 +17,17 @@ def command(
     """Train one seed again, rebuild what depends on it, and show what changed."""
     from pcprobe.pipeline import rerun
     from pcprobe.pipeline.processes import call_snakemake
+    from pcprobe.pipeline.superseded import new_call
     from pcprobe.studies.loading import folder_of, from_options
 
     chosen = from_options(study, config)
     folder, runs = folder_of(chosen), rerun.chosen_runs(chosen, seed, condition and condition.lower())
 
+    call = new_call()
+
     def build(targets: list[str]) -> None:
         arguments = [*targets, "--cores", str(cores), "--config", *(config or ()), f"study={chosen.name}"]
-        if call_snakemake(arguments):
+        if call_snakemake(arguments, call):
             raise InputError("the rerun did not finish; `pcprobe status` shows what is left for Snakemake")
 
     print(rerun.rerun(chosen, folder, runs, reason, build))

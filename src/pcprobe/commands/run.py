@@ -15,7 +15,8 @@ def command(
     """Run the workflow in this folder. Arguments go to Snakemake: `pcprobe run --cores 2 reports/h1.json`."""
     from pcprobe.pipeline.code import SHIPPED
     from pcprobe.pipeline.processes import snakemake_command, snakemake_environment
+    from pcprobe.pipeline.terminal import COMPACT
 
     profile = [f"--profile={SHIPPED / 'profiles/slurm'}"] if slurm else []
     arguments = snakemake_command([*profile, *context.args])
-    os.execve(arguments[0], arguments, snakemake_environment())
+    os.execve(arguments[0], arguments, snakemake_environment() | {COMPACT: "1"})

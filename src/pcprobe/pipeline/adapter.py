@@ -18,7 +18,7 @@ from snakemake.jobs import Reason
 
 from pcprobe.errors import InputError
 from pcprobe.files import copy_atomically, locked
-from pcprobe.pipeline import ledger, processes, store, superseded, upkeep
+from pcprobe.pipeline import ledger, processes, store, superseded, terminal, upkeep
 from pcprobe.pipeline.code import node_modules
 from pcprobe.pipeline.freshness import Freshness
 from pcprobe.pipeline.job import Folder, Job
@@ -79,8 +79,13 @@ def _is_ours(job: Any) -> bool:
 class Pipeline:
     def __init__(self, workflow: Any, study: BaseStudy, folder: Folder) -> None:
         self.workflow, self.study, self.folder = workflow, study, folder
-        self.call = Call(folder, superseded.new_call(), tuple(study.code_files()))
+        self.call = Call(
+            folder, processes.follow_caller() or superseded.new_call(), tuple(study.code_files())
+        )
         self.held: ExitStack | None = None
+        """Open while this process builds, as a dry run, `--touch` or `--report` does not."""
+        self.scheduled: dict[Any, Job] = {}
+        self.failures: list[str] = []
         self.jobs: dict[Any, Job] = {}
         """Each of Snakemake's jobs that is ours, as the pipeline sees it."""
         self.forced: set[str] = set()
@@ -88,19 +93,21 @@ class Pipeline:
         """Imported runs whose settings wait on a job that is about to run."""
         _wrap(workflow, "execute", self._execute)
         _wrap(workflow, "_build_dag", self._build_dag)
-        processes.leave_with_caller()
 
     # What the rules call
 
     def build(self, inputs: Any, outputs: Any, params: Any, log: Any) -> None:
         """Call the node that a rule names, in a process of its own."""
         job = self._job(inputs, outputs, params)
-        with without_traceback():
+        try:
             self._require_imports_fit(job)
             if job.name in self.forced and job.begins_run:
                 self._request(job)
             task = partial(run_job, job, self.call, forced=job.name in self.forced)
             processes.run_in_process(task, self.folder / job.name, Path(log[0]))
+        except (InputError, OSError) as error:
+            self.failures.append(f"{job.node} failed: {error}")
+            raise WorkflowError(str(error)) from None
 
     def copy(self, source: str, target: str) -> None:
         copy_atomically(Path(source), Path(target))
@@ -140,20 +147,32 @@ class Pipeline:
 
     # Around Snakemake's own steps
 
-    @property
-    def _is_live(self) -> bool:
-        """Whether this process is about to build, as a dry run, `--touch` or `--report` is not."""
-        workflow = self.workflow
-        return self.held is not None and workflow.is_main_process and not (workflow.dryrun or workflow.touch)
-
-    def _execute(self, execute: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        settings = self.workflow.execution_settings
-        settings.lock = (
-            False  # The study has a lock of its own, which a killed process does not leave behind.
-        )
+    def _execute(self, execute: Callable[..., Any], *, executor_plugin: Any, **options: Any) -> None:
+        settings, kind = self.workflow.execution_settings, executor_plugin.common_settings
+        settings.lock = False  # The study has a lock of its own, which a killed process does not leave.
         settings.use_threads = True  # A rule's `run:` only waits for a process, so it needs no Snakemake.
-        with ExitStack() as self.held:
-            return execute(*arguments, **options)
+        is_live = self.workflow.is_main_process and not (kind.dryrun_exec or kind.touch_exec)
+        with ExitStack() as held:
+            self.held = held if is_live else None
+            if is_live and os.environ.pop(terminal.COMPACT, None):
+                held.enter_context(
+                    terminal.compact_view(self.folder, self.call.name, self._snapshot, self.failures)
+                )
+            execute(executor_plugin=executor_plugin, **options)
+        if is_live:
+            print(*terminal.closing_lines(self.study, self.folder), sep="\n", flush=True)
+
+    def _snapshot(self) -> terminal.Snapshot | None:
+        """None until jobs have been scheduled."""
+        if not self.scheduled:
+            return None
+        dag, workflow = self.workflow.dag, self.workflow
+        unfinished = {each: job for each, job in self.scheduled.items() if not dag.finished(each)}
+        done = [job for each, job in self.scheduled.items() if each not in unfinished]
+        running = [job for each, job in unfinished.items() if each in dag._running]
+        waiting = [job for each, job in unfinished.items() if each not in dag._running]
+        at_once = workflow.cores // self.study.threads if workflow.local_exec else workflow.nodes
+        return terminal.Snapshot(done, running, waiting, max(at_once, 1))
 
     def _build_dag(self, build_dag: Callable[[], None]) -> None:
         dag = self.workflow.dag
@@ -166,11 +185,11 @@ class Pipeline:
             if "node" in rule.params.keys() or rule.name == COPYING_RULE:  # noqa: SIM118
                 rule.message = rule.message or f"{{output[0]}}: {rule.name}"
         with without_traceback():
-            if self.held and self._is_live:
+            if self.held:
                 self.held.enter_context(locked(self.folder.results, f"study {self.study.name}"))
                 upkeep.keep_results(self.folder)
             build_dag()
-            if self.held and self._is_live:
+            if self.held:
                 self._start(self.held)
 
     async def _incomplete(self, incomplete: Callable[[Any], Any], job: Any) -> Any:
@@ -192,7 +211,7 @@ class Pipeline:
         forced = [job for each, job in self.jobs.items() if self._is_forced(each) and not dag.finished(each)]
         self.forced = {job.name for job in forced}
         self.state = Freshness(self.study, self.folder, self.jobs.values(), forced)
-        if self._is_live and upkeep.record_checks(self.state):
+        if self.held and upkeep.record_checks(self.state):
             self.state = Freshness(self.study, self.folder, self.jobs.values(), forced)
         reasons = self._reasons()
         judged = (each for each in dag.jobs if each in self.jobs or each.rule.name == COPYING_RULE)
@@ -258,7 +277,8 @@ class Pipeline:
     def _start(self, held: ExitStack) -> None:
         """Before any job, since Snakemake deletes a job's outputs as it starts it."""
         state, folder = self.state, self.folder
-        scheduled = {self.jobs[each] for each in self.workflow.dag.needrun_jobs() if each in self.jobs}
+        ours = {each: self.jobs[each] for each in self.workflow.dag.needrun_jobs() if each in self.jobs}
+        scheduled = set(ours.values())
         for job in scheduled:
             self._require_sound_start(job, scheduled)
         for job in scheduled:
@@ -270,6 +290,7 @@ class Pipeline:
                 self._request(job)  # Another Snakemake will run it, and will not know that it was forced.
         upkeep.sweep(state, self._has_rule, self.call.name)
         self.workflow.iocache.clear()  # It remembers the files that were just set aside.
+        self.scheduled = ours
         if scheduled:
             held.callback(self._finish)
             processes.preload(job.node for job in scheduled)

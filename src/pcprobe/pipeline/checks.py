@@ -53,6 +53,10 @@ class Checks:
                         write_atomically(path, canonical(self.answers[key]).encode())
         return self.answers[key]
 
+    def is_costly(self, node: str) -> bool:
+        """Remembered, since asking a node imports its libraries."""
+        return self._remembered(node, lambda: is_costly(node))
+
     def forget_other_code(self) -> None:
         for place in self.place.parent.glob("*/") if self.place else ():
             if place != self.place:

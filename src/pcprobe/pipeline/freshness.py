@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pcprobe.files import file_digest, read_json
 from pcprobe.pipeline.checks import Checks, Outcome
-from pcprobe.pipeline.code import code_hash, is_costly
+from pcprobe.pipeline.code import code_hash
 from pcprobe.pipeline.first_defaults import filled
 from pcprobe.pipeline.job import REVIEW, Folder, Job, is_withheld, receipt_name, run_of
 from pcprobe.pipeline.ledger import Ledger
@@ -230,7 +230,9 @@ class Freshness:
         outcome = self.outcome(job)
         if outcome.verdict == "reworded":
             return self._found("reworded", job.name, outcome.detail)
-        if outcome.verdict == "same" or (outcome.verdict == "unchecked" and not is_costly(job.node)):
+        if outcome.verdict == "same" or (
+            outcome.verdict == "unchecked" and not self.checks.is_costly(job.node)
+        ):
             return None
         if self.checks.is_kept(job, receipt, self.ledger):
             return None
@@ -245,7 +247,7 @@ class Freshness:
             if self.study.code_files():
                 return Outcome("unchecked", "the code that a bundle names is not run")
             return self.checks.by_witness(replace(job, settings=self.as_stored(job)), receipt)
-        if is_costly(job.node):
+        if self.checks.is_costly(job.node):
             return self.checks.by_witness(job, receipt)
         if any(file_digest(self.folder / name) != self.recorded_hash(name) for name in job.inputs.values()):
             return Outcome("reworded", "it cannot be checked until its inputs are whole")

@@ -102,6 +102,8 @@ class Work:
     options: dict[str, Any] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
     """Filled in by the node, and stored in the provenance."""
+    news: str = ""
+    """What the node has to tell the user. It is printed when the job runs, and not when it is checked."""
     resume: Any = None
     """A `ResumeFile`, for training."""
     folder: Any = None

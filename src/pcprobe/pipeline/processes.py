@@ -11,14 +11,16 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from pcprobe.errors import InputError
 from pcprobe.pipeline.code import SHIPPED
 
 NODES = "PCPROBE_PRELOADED_NODES"
-CALLER = "PCPROBE_CALLER_PIPE"
+CALLER = "PCPROBE_CALLER"
 _CONTEXT = multiprocessing.get_context("forkserver")
 _STARTING = threading.Lock()
+_PROGRAMS: list[subprocess.Popen] = []
 
 
 def snakemake_command(arguments: Iterable[str]) -> list[str]:
@@ -37,11 +39,11 @@ def snakemake_environment() -> dict[str, str]:
     return dict(os.environ)
 
 
-def call_snakemake(arguments: Iterable[str]) -> int:
+def call_snakemake(arguments: Iterable[str], call: str) -> int:
     """Returns its exit status. It watches a pipe from this process, and so ends if this is killed."""
     theirs, ours = os.pipe()
     try:
-        environment = snakemake_environment() | {CALLER: str(theirs)}
+        environment = snakemake_environment() | {CALLER: f"{theirs} {call}"}
         return subprocess.call(snakemake_command(arguments), env=environment, pass_fds=[theirs])
     finally:
         os.close(theirs)
@@ -51,15 +53,28 @@ def call_snakemake(arguments: Iterable[str]) -> int:
 def _leave_after(wait: Callable[[], object]) -> None:
     def leave() -> None:
         wait()
+        for program in _PROGRAMS:
+            program.kill()
         os._exit(1)
 
     threading.Thread(target=leave, daemon=True).start()
 
 
-def leave_with_caller() -> None:
-    """Snakemake's side of `call_snakemake`."""
-    if pipe := os.environ.pop(CALLER, None):
-        _leave_after(lambda: os.read(int(pipe), 1))
+def follow_caller() -> str | None:
+    """Snakemake's side of `call_snakemake`. Returns the name of the call, if that started it."""
+    if CALLER not in os.environ:
+        return None
+    pipe, call = os.environ.pop(CALLER).split()
+    _leave_after(lambda: os.read(int(pipe), 1))
+    return call
+
+
+def run_program(arguments: list[str], environment: dict[str, str], log: Path) -> int:
+    """For a job that calls a user's program, which must not outlive the job. Returns its exit status."""
+    with log.open("wb") as file:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
+        _PROGRAMS.append(subprocess.Popen(arguments, env=environment, **streams))
+        return _PROGRAMS[-1].wait()
 
 
 def _keep_socket_path_short() -> None:

@@ -3,6 +3,7 @@
 import json
 import uuid
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,15 @@ def saved_states(job: Job, folder: Folder, inputs: dict[str, Any], checks: Check
             if header and checks.by_witness(job, header.get("evidence", released)).verdict == "same":
                 found[path] = header
     return dict(sorted(found.items(), key=lambda item: -item[1]["position"]["step"]))
+
+
+def seconds_and_share(home: Path) -> tuple[float, float] | None:
+    """The time that the run in this folder had taken at its latest save, and how much of it that was."""
+    with suppress(FileNotFoundError, ValueError):
+        header = _header(max(home.glob(".resume-*.safetensors"), key=lambda path: path.stat().st_mtime))
+        if header and header["position"]["step"]:
+            return header["seconds"], header["position"]["step"] / header["total"]
+    return None
 
 
 def resume_file(job: Job, folder: Folder, provenance: dict[str, Any], checks: Checks) -> "ResumeFile":

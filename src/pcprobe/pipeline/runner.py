@@ -19,8 +19,9 @@ from pcprobe.pipeline.job import Folder, Job, work_for
 from pcprobe.pipeline.ledger import Entry, Ledger, result_event
 from pcprobe.pipeline.receipts import Receipt, files_of, in_words, read_receipt, result_hash, setting_changes
 from pcprobe.pipeline.registration import registered_hash
-from pcprobe.pipeline.resume import resume_file
+from pcprobe.pipeline.resume import ResumeFile, resume_file
 from pcprobe.pipeline.review import machine_of
+from pcprobe.progress import tell
 
 
 class Call(NamedTuple):
@@ -69,6 +70,8 @@ def run_job(job: Job, call: Call, forced: bool = False) -> None:
     if not is_costly(job.node):
         work, clock = work_for(job, folder), Clock()
         payloads = node_named(job.node).build(work)
+        if work.news:
+            tell(work.news)
         provenance["facts"] = work.facts
         contents = encode_outputs(job, payloads, provenance)
         record_changes(job, contents, folder, call.name)
@@ -77,8 +80,10 @@ def run_job(job: Job, call: Call, forced: bool = False) -> None:
     with run_lock(job, folder):
         past = Ledger(folder, about=job.run)
         stored = None if forced and not job.begins_run else stored_result(job, inputs, folder, past, checks)
-        place, receipt = stored or _make(job, folder, past, provenance, checks)
+        resume = resume_file(job, folder, provenance, checks)
+        place, receipt = stored or _make(job, folder, resume, provenance, checks)
         _put_in_place(job, folder, place, receipt)
+        resume.remove()  # Last, so that a kill at any point before costs nothing.
 
 
 def run_lock(job: Job, folder: Folder) -> Any:
@@ -118,11 +123,10 @@ def _made_for(request: Entry, origin: Entry | None) -> bool:
 
 
 def _make(
-    job: Job, folder: Folder, past: Ledger, provenance: dict[str, Any], checks: Checks
+    job: Job, folder: Folder, resume: ResumeFile, provenance: dict[str, Any], checks: Checks
 ) -> tuple[Path, Receipt]:
-    """The resume state is removed last, so a kill between the ledger and the store costs nothing."""
-    work = work_for(job, folder)
-    work.resume = resume_file(job, folder, provenance, checks)
+    work, past = work_for(job, folder), Ledger(folder, about=job.run)
+    work.resume = resume
     work.resume.origin["plan"] = registered_hash(folder)
     payloads = node_named(job.node).build(work)
     provenance = provenance | {"facts": work.facts}
@@ -134,9 +138,7 @@ def _make(
             details = {"reason": _why(job, folder, past, receipt), "request": (request or {}).get("call")}
             details |= {"machine": machine_of(receipt), **work.resume.origin}
             ledger.append(folder, result_event("trained", job.run, receipt, **details))
-    place = store.put(folder, contents, receipt)
-    work.resume.remove()
-    return place, receipt
+    return store.put(folder, contents, receipt), receipt
 
 
 def _why(job: Job, folder: Folder, past: Ledger, receipt: Receipt) -> str | None:

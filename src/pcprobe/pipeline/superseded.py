@@ -14,7 +14,7 @@ NAME = "superseded"
 
 
 def new_call() -> str:
-    """A name for one call of Snakemake, by which what it replaces is kept together."""
+    """A name for one command, by which what it replaces is kept together."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
 
 

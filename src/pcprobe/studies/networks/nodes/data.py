@@ -1,6 +1,5 @@
 """Gather the study's images in one file, and say where each test image is from."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ def build(work: Work) -> dict[str, Any]:
     images = load_images(data, place)
     if data.source in OWN_SOURCES:
         confirm(data, place, work.folder / RECORDS)
-    print(images.summary(), file=sys.stderr)
+    work.news = images.summary()
 
     train, test = images.train, images.test
     require_test_images(work.options["test_images"], len(test.labels))
