@@ -8,13 +8,13 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from pcprobe.pipeline.adapter import Pipeline, config_as_typed, without_traceback
+from pcprobe.pipeline.adapter import Pipeline, config_as_typed, exiting_on_bad_input
 from pcprobe.pipeline.review import review_settings
 from pcprobe.studies.loading import changes_of, folder_of, from_config
 
 min_version("9.27")
 
-with without_traceback():
+with exiting_on_bad_input():
     study = from_config(changes_of(*config_as_typed(workflow)))
 folder = folder_of(study)
 pipeline = Pipeline(workflow, study, folder)

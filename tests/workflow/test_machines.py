@@ -43,6 +43,8 @@ def test_snakemake_takes_config_as_it_was_typed(project):
     (project.root / "more.yaml").write_text("seeds: [010, 011, 012]\n")
     planned = project.planned("--configfile", "more.yaml", "--config", "study=2024_01")
     assert "results/2024_01/runs/bpc/seed-12/checkpoint.safetensors" in planned
+    said = project.snakemake("--config", "data_dir=~nobody-of-that-name/d", fails=True)
+    assert "data_dir: there is no home folder" in said and 'File "' not in said
 
 
 def test_slurm_is_given_more_than_four_gpu_jobs_at_once(project, tmp_path):

@@ -6,6 +6,7 @@ A rule with the param `node` is ours: receipts decide whether its jobs run, what
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -35,6 +36,15 @@ def without_traceback() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         raise WorkflowError(str(error)) from None
+
+
+@contextmanager
+def exiting_on_bad_input() -> Iterator[None]:
+    """For the Snakefile's own lines, where Snakemake would print a traceback with any exception."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"pcprobe: {error}")
 
 
 def config_as_typed(workflow: Any) -> tuple[list[str], list[Path]]:

@@ -16,6 +16,7 @@ def build(work: Work) -> dict[str, Any]:
     names = pd.read_parquet(work.inputs["classes"])["class_name"].tolist()
     shown = names[:MOST_CLASSES]
     title = None if shown == names else f"The first {len(shown)} of {len(names)} classes"
+    captions = [wrapped(f"{label}: {name[:38]}") for label, name in enumerate(shown)]
     with safe_open(work.inputs["data"], "numpy") as file:
         labels, images = file.get_tensor("train_labels"), file.get_slice("train_images")
         _, height, width, _ = images.get_shape()
@@ -32,6 +33,6 @@ def build(work: Work) -> dict[str, Any]:
             axes.set(
                 xlim=(0, IMAGES_PER_CLASS * across), ylim=(len(shown) * down, 0), xticks=[], frame_on=False
             )
-            axes.set_yticks(np.arange(len(shown)) * down + height / 2, [wrapped(name[:42]) for name in shown])
+            axes.set_yticks(np.arange(len(shown)) * down + height / 2, captions)
             axes.tick_params(length=0)
     return {"png": figure}
