@@ -8,10 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
-from pcprobe.network.checkpoints import initialised
-from pcprobe.network.noise import Noise
+from pcprobe.network.architectures.kind import Task
+from pcprobe.network.checkpoints import RGB, initialised
+from pcprobe.network.objective import Lesson
+from pcprobe.network.onednn import product
 from pcprobe.network.papers.gradients import fast_gradients
-from pcprobe.network.papers.layers import product
 from pcprobe.network.runtime import prepare
 from pcprobe.studies.loading import from_config
 
@@ -38,8 +39,8 @@ found = {"peak": max(operations(work) / min(timeit.repeat(work, number=1, repeat
 study = from_config({"study": "cifar10"})
 for condition in study.conditions:
     run = study.run_settings(condition, 0)
-    step = (initialised(run.network, 10, 0), torch.randn(128, 3, 32, 32), torch.arange(128) % 10)
+    step = (initialised(run.network, Task(RGB, 10), 0), torch.randn(128, 3, 32, 32), torch.arange(128) % 10)
     found[condition] = operations(
-        lambda step=step, run=run: fast_gradients(*step, run.dynamics, run.readout, Noise())
+        lambda step=step, run=run: fast_gradients(*step, run.dynamics, Lesson(run.readout))
     )
 print(json.dumps(found))

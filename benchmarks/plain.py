@@ -112,8 +112,9 @@ def main(condition, work, batch, repeats, device):
     model = Plain(condition).train(work == "train").to(device)
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, weight_decay=1e-4)
     x, labels, times = torch.randn(batch, 3, 32, 32).to(device), torch.arange(batch).to(device) % 10, []
+    clock = time.process_time if device == "cpu" else time.perf_counter
     for k in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         if work == "train":
             optimiser.zero_grad()
             model.loss(x, labels).backward()
@@ -121,7 +122,7 @@ def main(condition, work, batch, repeats, device):
         else:
             model.probe(x, k)
         torch.get_device_module(device).synchronize()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     # The probe's ten classes cost the same, so they need not all be timed.
     print(json.dumps(torch.tensor(times).median().item() * (1 if work == "train" else 10 / batch)))
 

@@ -1,39 +1,23 @@
-"""Time pcprobe's commands against the plain loop in plain.py. Run it on an idle machine with two cores.
+"""Time pcprobe's commands against PCX and plain loops. Run it on an idle machine with two cores.
 
-make bench [ARGS="--data DIR --only training sizes"]
+make bench                                 the table of targets
+make bench ARGS="--only shapes"            MLPs of other shapes
+make bench ARGS="--data DIR --only training sizes"    more on the papers' studies, with CIFAR-10
 """
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BIN, HERE = Path(sys.executable).parent, Path(__file__).parent
+from processes import HERE, plain, run
+from table import Table, heading
+
+BIN = Path(sys.executable).parent
 CONDITIONS = ("stdpc-ce", "bpc")
 EPOCH = 391
-
-
-def run(*command, cwd=None):
-    """Seconds from start to exit, the peak memory in GB, and what was printed."""
-    with tempfile.TemporaryFile("w+") as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=output, stderr=output)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        output.seek(0)
-        if process.returncode:
-            sys.exit(output.read())
-        return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, output.read()
-
-
-def plain(condition, work, batch=128, device="cpu"):
-    repeats = 10 if device == "cuda" else 5 if condition == "stdpc-ce" else 3 if work == "train" else 1
-    return json.loads(run(sys.executable, HERE / "plain.py", condition, work, batch, repeats, device)[2])
 
 
 def show(what, ours, baseline, remark=""):
@@ -48,7 +32,7 @@ class Bench:
         """Seconds per step with batching, optimiser, solver checks and saves; memory; the checkpoint."""
         out = Path(tempfile.mkdtemp(dir=self.scratch))
         common = ("--condition", condition, "--seed", 6, "--data", self.data, "--out", out)
-        memory = run(BIN / "pcprobe", "train", *common, "--steps", steps, *options)[1]
+        memory = run(BIN / "pcprobe", "train", *common, "--steps", steps, *options).memory
         receipt = json.loads((out / "provenance/checkpoint.json").read_text())
         assert receipt["facts"]["solver"] == ("literal" if "literal" in options else "fast")
         return receipt["seconds"] / steps, memory, out / "checkpoint.safetensors"
@@ -58,7 +42,7 @@ class Bench:
             self.probed[condition] = self.train(condition, 30)[2], plain(condition, "probe")
         checkpoint, baseline = self.probed[condition]
         common = ("--condition", condition, "--data", self.data, "--out", self.scratch / "table.parquet")
-        seconds, memory, said = run(
+        seconds, _, memory, said = run(
             BIN / "pcprobe", "evaluate", checkpoint, *common, "--images", images, *options
         )
         assert "by the fast solver" in said
@@ -66,7 +50,7 @@ class Bench:
         show(what, seconds, baseline * images, f"{memory:.2f} GB")
 
     def training(self):
-        counted = json.loads(run(sys.executable, HERE / "peak.py")[2])
+        counted = json.loads(run(sys.executable, HERE / "peak.py").said)
         print(f"Measured peak of one thread: {counted['peak'] / 1e9:.0f} GFLOP/s")
         for condition in CONDITIONS:
             baseline, (seconds, memory, _) = plain(condition, "train"), self.train(condition, EPOCH)
@@ -123,13 +107,22 @@ class Bench:
 
 
 if __name__ == "__main__":
-    parts = ("training", "evaluation", "noisy", "workflow", "sizes")
-    parser = argparse.ArgumentParser(description=__doc__)
+    targets = ("perceptrons", "vgg", "moving", "papers")
+    rows, studies = (*targets, "shapes"), ("training", "evaluation", "noisy", "workflow", "sizes")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder with CIFAR-10")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=rows + studies, default=targets)
+    parser.add_argument("--pcx", help="a Python that has PCX; without it, one is installed in .venv/pcx")
+    parser.add_argument("--repeats", type=int, default=2, help="turns for each row of the table")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.data.resolve(), Path(scratch))
-        bench.train("bpc", 1)  # The first call compiles the kernels, and downloads the data if need be.
-        for part in arguments.only:
-            getattr(bench, part)()
+        if chosen := [part for part in arguments.only if part in rows]:
+            table = Table(Path(scratch), arguments.pcx, arguments.repeats)
+            heading()
+            for part in chosen:
+                getattr(table, part)()
+        if chosen := [part for part in arguments.only if part in studies]:
+            bench = Bench(arguments.data.resolve(), Path(scratch))
+            bench.train("bpc", 1)  # The first call compiles the kernels, and downloads the data if need be.
+            for part in chosen:
+                getattr(bench, part)()

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
 from torch import nn
 
-from pcprobe.network.api import probe
+import pcprobe
 
 torch.manual_seed(0)
 pixels, digits = load_digits(return_X_y=True)
@@ -40,7 +40,7 @@ for _ in range(10):
         energy(x, [z], clamp).mean().backward()
         optimiser.step()
 
-result = probe(energy, start, images[test], classes=10, steps=30, step_size=0.2, momentum=0.5)
+result = pcprobe.probe(energy, start, images[test], classes=10, steps=30, step_size=0.2, momentum=0.5)
 
 softmax = output(hidden(images[test])).detach().softmax(1).max(1)
 for name, prediction, confidence in (

@@ -1,5 +1,5 @@
 # The paper's bPC takes means, so its latents barely move. `bpc-moving` sums each error over its units and
-# ties z1 to the image, as Oliviers et al. do. It needs the literal solver, hence the narrow network.
+# ties z1 to the image, as Oliviers et al. do. It is slower to settle, hence the narrow network.
 extends: preregistration
 title: Does the probe gain when the latents move?
 notice: An exploratory study with a narrow network and short training, not the paper's study.

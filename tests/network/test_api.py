@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+import pcprobe
 from pcprobe.errors import InputError
 from pcprobe.network import api
 
@@ -45,7 +46,7 @@ def closed_form(maps, x):
 @given(widths=st.lists(st.integers(2, 6), min_size=3, max_size=5), seed=st.integers(0, 99))
 def test_a_linear_chain_settles_at_the_closed_form(widths, seed):
     maps, energy, start, x = chain(widths, seed)
-    found = api.probe(energy, start, x, classes=widths[-1], steps=150, step_size=0.3, momentum=0.7)
+    found = pcprobe.probe(energy, start, x, classes=widths[-1], steps=150, step_size=0.3, momentum=0.7)
     expected = closed_form(maps, x)
     assert_close(found.energies, expected, rtol=1e-9, atol=0)
     assert found.prediction.equal(expected.argmin(1))
@@ -61,7 +62,7 @@ def test_the_steps_are_torchs_sgd_and_the_movement_is_theirs():
         descent.zero_grad()
         energy(x, latents, clamp).sum().backward()
         descent.step()
-    found = api.probe(energy, start, x.numpy(), classes=3, steps=3, step_size=0.1, momentum=0.5)
+    found = pcprobe.probe(energy, start, x.numpy(), classes=3, steps=3, step_size=0.1, momentum=0.5)
     assert_close(found.energies[:, 2], energy(x, latents, clamp))
     moved = [(z - h).abs().mean(1) for z, h in zip(latents, start(x), strict=True)]
     assert_close(found.movement[:, 2], torch.stack(moved, 1))
@@ -70,9 +71,9 @@ def test_the_steps_are_torchs_sgd_and_the_movement_is_theirs():
 @pytest.mark.parametrize("elements", [1, 70, 200])
 def test_batches_change_nothing_and_stay_small(monkeypatch, elements):
     _, energy, start, x = chain([4, 5, 3])
-    whole, sizes = api.probe(energy, start, x, **SCHEDULE), []
+    whole, sizes = pcprobe.probe(energy, start, x, **SCHEDULE), []
     monkeypatch.setattr(api, "BATCH_ELEMENTS", elements)
-    batched = api.probe(lambda *a: sizes.append(len(a[0])) or energy(*a), start, x, **SCHEDULE)
+    batched = pcprobe.probe(lambda *a: sizes.append(len(a[0])) or energy(*a), start, x, **SCHEDULE)
     assert_close(vars(batched), vars(whole))
     assert max(sizes) <= max(elements // 12, 2)
 
@@ -81,7 +82,7 @@ def test_batches_change_nothing_and_stay_small(monkeypatch, elements):
 def test_it_keeps_the_precision_and_device_even_in_inference_mode(dtype):
     _, energy, start, x = chain([4, 5, 3], dtype=dtype)
     with torch.inference_mode():
-        found = api.probe(energy, start, x.clone(), **SCHEDULE)
+        found = pcprobe.probe(energy, start, x.clone(), **SCHEDULE)
     assert (found.energies.dtype, found.movement.dtype, found.energies.device) == (dtype, dtype, x.device)
 
 
@@ -107,7 +108,7 @@ _, ENERGY, START, X = chain([4, 5, 3])
 )
 def test_a_mistake_is_named(changes, message):
     with pytest.raises(InputError, match=message):
-        api.probe(**{"energy": ENERGY, "start": START, "inputs": X} | SCHEDULE | changes)
+        pcprobe.probe(**{"energy": ENERGY, "start": START, "inputs": X} | SCHEDULE | changes)
 
 
 def test_the_example_probes_a_network_that_has_learnt(capsys):

@@ -10,7 +10,8 @@ from torch.testing import assert_close
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network import runtime
-from pcprobe.network.checkpoints import from_tensors, initialised
+from pcprobe.network.architectures.kind import Task
+from pcprobe.network.checkpoints import RGB, from_tensors, initialised
 from pcprobe.network.energy import Energy, last_states
 from pcprobe.network.evaluation import evaluate
 from pcprobe.network.noise import Noise
@@ -46,7 +47,7 @@ def trained(digits, folder, changes, device="cpu", name="a"):
 
 
 def test_the_summed_energy_with_both_image_terms(demo, digits):
-    network = initialised(demo.network, 10, 0, reconstructs=True).double().eval()
+    network = initialised(demo.network, Task(RGB, 10, reconstructs=True), 0).double().eval()
     x, labels = network.inputs(Split(digits.images[:1], digits.labels[:1]), "symmetric")
     dynamics = Dynamics(alpha_gen=0.5, alpha_disc=2, steps=2, step_size=0.01, momentum=0.5, **OLIVIERS)
     h, y, g = network.sweep(x)[0], network.one_hot(labels), network.generator
@@ -92,7 +93,7 @@ def test_noise_has_its_stated_size_and_depends_on_its_key_alone():
         ({"train_noise": 0.01, "probe_noise": 0.01}, {"literal"}),
         (LANGEVIN, {"fast"}),
         (DECODER, {"fast", "literal"}),
-        (OLIVIERS, {"literal"}),
+        (OLIVIERS, {"exact"}),
     ],
 )
 def test_each_condition_gets_its_solver_and_repeats_itself(digits, tmp_path, changes, solvers):

@@ -7,17 +7,20 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from network.helpers import gradient_error
 from scipy.stats import ks_2samp
 
 from benchmarks.plain import Plain
 from pcprobe.data.batches import Split
-from pcprobe.network.checkpoints import from_tensors, initialised
-from pcprobe.network.evaluation import evaluate, probe_errors
+from pcprobe.network.architectures.kind import Task
+from pcprobe.network.checkpoints import RGB, from_tensors, initialised
+from pcprobe.network.checks import probe_errors
+from pcprobe.network.evaluation import evaluate
 from pcprobe.network.noise import Noise
-from pcprobe.network.objective import literal_gradients
+from pcprobe.network.objective import Lesson
 from pcprobe.network.papers.gradients import fast_gradients
 from pcprobe.network.papers.probe import FastProbe
-from pcprobe.network.training import gradient_error
+from pcprobe.network.rules import literal_gradients
 from pcprobe.studies.loading import from_config
 
 PAPER = from_config({"study": "six-conditions"})
@@ -63,7 +66,7 @@ def test_training_steps_agree_with_the_plain_loop_in_distribution_only_at_the_ri
     network, rows = from_tensors(plain(condition).state_dict()), []
     for n in range(DRAWS):
         losses = fast_gradients(
-            network, IMAGE, LABEL, dynamics(condition, SIGMA * scale), "cross_entropy", Noise((n,))
+            network, IMAGE, LABEL, dynamics(condition, SIGMA * scale), Lesson("cross_entropy", Noise((n,)))
         )
         rows.append(features(network, sum(losses)))
     theirs = plain_steps(condition)
@@ -88,7 +91,7 @@ def test_the_probe_agrees_with_the_plain_loop_in_distribution_only_at_the_right_
 def test_literal_is_the_plain_loop_on_the_same_noise(monkeypatch, condition):
     model = plain(condition).double()
     network, images = from_tensors(model.state_dict()).double(), IMAGE.double()
-    losses = literal_gradients(network, images, LABEL, dynamics(condition, SIGMA), "cross_entropy", Noise())
+    losses = literal_gradients(network, images, LABEL, dynamics(condition, SIGMA), Lesson("cross_entropy"))
     draws = {h.shape: Noise().increments(n, h) for n, h in enumerate(network.sweep(images)[0])}
     monkeypatch.setattr(torch, "randn_like", lambda like: next(draws[like.shape]))
     loss = model.loss(images, LABEL)
@@ -102,15 +105,15 @@ def test_fast_follows_literal_on_the_same_noise(demo, digits, steps, share, sigm
     run = PAPER.run_settings("c6", 0)
     schedule = {"steps": steps, "samples": max(1, round(share * steps)), "noise": sigma}
     run = run.model_copy(update={"dynamics": run.dynamics.model_copy(update=schedule)})
-    assert 0 < gradient_error(initialised(demo.network, 10, 3), first(digits, 4), run) < 2e-3
+    assert 0 < gradient_error(initialised(demo.network, Task(RGB, 10), 3), first(digits, 4), run) < 2e-3
 
 
 def test_mcpcs_spread_is_the_mean_of_what_the_states_add(digits, demo):
     """With much noise the spread is a tenth of the loss, and many images average its own noise away."""
-    network, schedule = initialised(demo.network, 10, 0), dynamics("c6", 1.0)
+    network, schedule = initialised(demo.network, Task(RGB, 10), 0), dynamics("c6", 1.0)
     batch, found = network.inputs(first(digits, 64), "symmetric"), []
     for solver in (fast_gradients, literal_gradients):
-        losses = solver(network, *batch, schedule, "none", Noise(replayed=True))
+        losses = solver(network, *batch, schedule, Lesson("none", Noise(replayed=True)))
         found.append([*losses[:2], *((g.grad * g).sum().item() for g in network.generator.parameters())])
     np.testing.assert_allclose(*found, rtol=1e-2, atol=1e-4)
 
@@ -118,12 +121,17 @@ def test_mcpcs_spread_is_the_mean_of_what_the_states_add(digits, demo):
 @pytest.mark.parametrize("sigma", [1e-3, 1e-1, 1])
 def test_the_papers_sweep_is_inside_the_regime(digits, sigma):
     probe = PAPER.probe_settings("c5", None, probe_noise=sigma).model_copy(update={"check_images": 2})
-    energy, movement = probe_errors(initialised(PAPER.network, 10, 1).eval(), digits, probe)
+    energy, movement = probe_errors(
+        "fast", initialised(PAPER.network, Task(RGB, 10), 1).eval(), digits, probe
+    )
     assert 0 < energy < 2e-5 and 0 < movement < 2e-4
 
 
 def test_the_probes_noise_is_fresh_for_each_seed_and_batch(demo, digits):
-    network, same = initialised(demo.network, 10, 0), Split(*(array[[0] * 129] for array in digits))
+    network, same = (
+        initialised(demo.network, Task(RGB, 10), 0),
+        Split(*(array[[0] * 129] for array in digits)),
+    )
     a, again, b = (
         evaluate(
             network, same, PAPER.probe_settings("c5", None, None, seed, probe_noise=0.1, probe_steps=2), print

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.testing import assert_close
 
+from pcprobe.network import onednn
 from pcprobe.network.papers import layers
 
 
@@ -95,12 +96,12 @@ def test_upsampling_convolution(seed, side):
         assert_close((fused.adjoint(below), conv.weight.grad, conv.bias.grad), expected)
 
 
-@pytest.mark.parametrize("onednn", [layers._ONEDNN, False])
+@pytest.mark.parametrize("used", [onednn._ONEDNN, False])
 @given(sizes=st.tuples(*[st.integers(1, 40)] * 3), flips=st.tuples(st.booleans(), st.booleans()))
-def test_product_in_any_layout(onednn, sizes, flips):
+def test_product_in_any_layout(used, sizes, flips):
     shapes = zip((sizes[:2], sizes[1:]), flips, strict=True)
     left, right = (torch.randn(shape[::-1]).T if flip else torch.randn(shape) for shape, flip in shapes)
     bias = torch.randn(sizes[2])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layers, "_ONEDNN", onednn)
-        assert_close(layers.product(left, right, bias), left @ right + bias, rtol=1e-4, atol=1e-4)
+        patch.setattr(onednn, "_ONEDNN", used)
+        assert_close(onednn.product(left, right, bias), left @ right + bias, rtol=1e-4, atol=1e-4)

@@ -8,9 +8,10 @@ from safetensors.torch import load_file
 from pcprobe.data.batches import Split
 from pcprobe.data.cifar import cifar10 as load
 from pcprobe.network.checkpoints import from_tensors
+from pcprobe.network.checks import gradients
 from pcprobe.network.noise import Noise
+from pcprobe.network.objective import Lesson
 from pcprobe.network.solvers import SOLVERS
-from pcprobe.network.training import gradients
 from pcprobe.studies.loading import from_config
 
 pytestmark = [
@@ -38,7 +39,7 @@ def error(ours, expected):
 def test_training_step(outside, splits, condition, solver):
     network, batch, expected = setting(outside, condition, solver, splits[True], 32)
     run = STUDY.run_settings(condition, 0)
-    losses = gradients(solver, network, batch, run, Noise())
+    losses = gradients(solver, network, batch, run, Lesson(run.readout))
     exact = solver == "literal"
     assert sum(losses) == pytest.approx(expected["loss"], rel=1e-8 if exact else 1e-4)
     for name, parameter in network.named_parameters():

@@ -3,19 +3,22 @@
 import numpy as np
 import pytest
 import torch
+from network.helpers import gradient_error
 from torch.testing import assert_close
 
 from benchmarks.plain import Plain
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
+from pcprobe.network.architectures.kind import Task
 from pcprobe.network.architectures.papers import Papers
-from pcprobe.network.checkpoints import from_tensors, initialised
-from pcprobe.network.evaluation import evaluate, probe_errors
+from pcprobe.network.checkpoints import RGB, from_tensors, initialised
+from pcprobe.network.checks import probe_errors
+from pcprobe.network.evaluation import evaluate
 from pcprobe.network.noise import Noise
-from pcprobe.network.objective import literal_gradients
+from pcprobe.network.objective import Lesson
 from pcprobe.network.papers.probe import FastProbe
 from pcprobe.network.probe import LiteralProbe
-from pcprobe.network.training import gradient_error
+from pcprobe.network.rules import literal_gradients
 from pcprobe.studies.loading import from_config
 
 CONDITIONS = pytest.mark.parametrize("condition", ["stdpc-ce", "stdpc-mse", "bpc"])
@@ -27,7 +30,11 @@ def first(split, count):
 
 
 def tensors(split, count, dtype=torch.float32):
-    return initialised(PAPER.network.miniature(), 10, 0).to(dtype).inputs(first(split, count), "symmetric")
+    return (
+        initialised(PAPER.network.miniature(), Task(RGB, 10), 0)
+        .to(dtype)
+        .inputs(first(split, count), "symmetric")
+    )
 
 
 def quiet(*_):
@@ -35,7 +42,7 @@ def quiet(*_):
 
 
 def outside_the_regime(architecture):
-    network = initialised(architecture, 10, 0)
+    network = initialised(architecture, Task(RGB, 10), 0)
     with torch.no_grad():
         network.generator.conv1.weight *= 20
         network.generator.fc2.weight *= 4
@@ -43,7 +50,9 @@ def outside_the_regime(architecture):
 
 
 def test_the_backbone_has_the_papers_size():
-    assert sum(value.numel() for value in initialised(PAPER.network, 10, 0).parameters()) == 2_144_938
+    assert (
+        sum(value.numel() for value in initialised(PAPER.network, Task(RGB, 10), 0).parameters()) == 2_144_938
+    )
 
 
 @CONDITIONS
@@ -53,7 +62,7 @@ def test_literal_is_the_plain_loop(digits, condition):
     network = from_tensors(plain.state_dict()).double()
     images, labels = tensors(digits, 5, torch.float64)
     run = PAPER.run_settings(condition, 0)
-    losses = literal_gradients(network, images, labels, run.dynamics, run.readout, Noise())
+    losses = literal_gradients(network, images, labels, run.dynamics, Lesson(run.readout))
     loss = plain.loss(images.contiguous(), labels)
     loss.backward()
     assert sum(losses) == pytest.approx(loss.item(), rel=1e-10)
@@ -75,22 +84,22 @@ def test_literal_is_the_plain_loop(digits, condition):
 @CONDITIONS
 @pytest.mark.parametrize("channels", [(32, 64), (8,), (8, 16, 64)])
 def test_fast_follows_literal(digits, condition, channels):
-    network = initialised(Papers(channels=channels, hidden=128), 10, 3)
+    network = initialised(Papers(channels=channels, hidden=128), Task(RGB, 10), 3)
     assert 0 < gradient_error(network, first(digits, 6), PAPER.run_settings(condition, 0)) < 5e-3
     settings = PAPER.probe_settings(condition, None).model_copy(update={"check_images": 2})
-    energy, movement = probe_errors(network.eval(), digits, settings)
+    energy, movement = probe_errors("fast", network.eval(), digits, settings)
     assert 0 < energy < 1e-4 and 0 < movement < 1e-3
 
 
 @pytest.mark.parametrize("alpha", [1e-3, 1e-6])
 def test_the_calibration_sweep_is_inside_the_regime(digits, alpha):
-    network = initialised(PAPER.network, 10, 1)
+    network = initialised(PAPER.network, Task(RGB, 10), 1)
     assert gradient_error(network, first(digits, 4), PAPER.run_settings("bpc", 0, alpha)) < 5e-3
 
 
 @pytest.mark.parametrize("condition", ["stdpc-ce", "bpc"])
 def test_both_solvers_give_the_same_table(demo, digits, condition):
-    network, settings = initialised(demo.network, 10, 2), demo.probe_settings(condition, 3)
+    network, settings = initialised(demo.network, Task(RGB, 10), 2), demo.probe_settings(condition, 3)
     fast, facts = evaluate(network, digits, settings, quiet)
     literal, _ = evaluate(network, digits, settings.model_copy(update={"solver": "literal"}), quiet)
     assert facts["solver"] == "fast" and list(fast) == list(literal)
@@ -112,7 +121,9 @@ def test_weights_outside_the_regime_are_evaluated_by_literal(demo, digits):
 
 @pytest.mark.parametrize("condition", ["stdpc-ce", "bpc"])
 def test_an_image_has_the_same_energies_alone_and_in_a_batch(demo, digits, condition):
-    probe = FastProbe(initialised(demo.network, 10, 0).eval(), demo.probe_settings(condition, None).dynamics)
+    probe = FastProbe(
+        initialised(demo.network, Task(RGB, 10), 0).eval(), demo.probe_settings(condition, None).dynamics
+    )
     alone, among = (probe(*tensors(digits, count), Noise()).settled.total[0] for count in (1, 70))
     assert_close(alone, among, rtol=1e-5, atol=0)
 
@@ -126,7 +137,7 @@ def test_an_image_has_the_same_energies_alone_and_in_a_batch(demo, digits, condi
     ],
 )
 def test_a_bad_checkpoint_is_named(demo, damage, message):
-    weights = initialised(demo.network, 10, 0).tensors()
+    weights = initialised(demo.network, Task(RGB, 10), 0).tensors()
     damage(weights)
     with pytest.raises(InputError, match=message):
         from_tensors(weights)

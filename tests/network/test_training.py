@@ -95,7 +95,7 @@ def test_an_epoch_that_ends_outside_tolerance_is_done_again_by_literal(train, mo
     literal, start = train(name="b", solver="literal"), train(name="c", max_steps=1).start["encoder.fc2.bias"]
     monkeypatch.setattr(training, "SAVE_SECONDS", -1)
     monkeypatch.setattr(
-        training, "gradient_error", lambda network, *_: float(not network.encoder.fc2.bias.equal(start))
+        training.Comparison, "gradient_error", lambda it: float(not it.network.encoder.fc2.bias.equal(start))
     )
     if stop:
         with pytest.raises(KeyboardInterrupt):

@@ -27,7 +27,7 @@ def test_a_new_user_with_three_classes_sorted_in_an_npz(built, tmp_path):
     assert "there are 150 test images" in user.pcprobe("run", "--cores", 2, fails=True)
     user.edit("config/studies/mine.yaml", "1200, registered_images: 1000", "150, registered_images: 90")
     standard, summed = user.pcprobe("estimate").splitlines()[1:3]
-    assert standard.count("(fast)") == summed.count("(literal)") == 2
+    assert standard.count("(fast)") == summed.count("(exact)") == 2
     user.pcprobe("register")
     said = user.pcprobe("run", "--cores", 2)
     assert said.index("150 training and 150 test images of 3 classes") < said.index(": train")

@@ -31,7 +31,8 @@ rule summarise:
         node="pcprobe.studies.probe.nodes.summarise",
         runs=[run._asdict() for run in study.main_runs()],
         images=study.evaluation.registered_images,
-        evaluated_images=study.evaluation.images,
+        evaluated_images=study.evaluation.scored,
+        tested_images=study.evaluation.tested,
         scores=study.scores,
         clamps=study.clamps,
     run:
@@ -66,6 +67,7 @@ rule tabulate:
         node="pcprobe.studies.probe.nodes.tabulate",
         settings=study.label(),
         conditions=study.condition_order(),
+        unresolved_layers=study.unresolved_layers,
     run:
         pipeline.build(input, output, params, log)
 
@@ -111,7 +113,7 @@ if TESTS or ABLATION:
             settings=study.label(),
             runs=[run._asdict() for run in study.main_runs()],
             images=study.evaluation.registered_images,
-            evaluated_images=study.evaluation.images,
+            evaluated_images=study.evaluation.scored,
             analysis=study.analysis.plain(),
             bootstrap={"resamples": 2000, "seed": 0},
             clamps=study.clamps,

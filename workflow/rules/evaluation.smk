@@ -32,6 +32,7 @@ rule read_out:
     priority: 1
     params:
         node="pcprobe.studies.probe.nodes.read_out",
+        settings=study.readout_settings,
     run:
         pipeline.build(input, output, params, log)
 

@@ -15,18 +15,19 @@ ENERGY_PARTS = ("generative_energy", "discriminative_energy")
 
 def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
     """What the analyses need of an evaluation. It keeps the logits, but no labels or energies by class."""
+    evaluation = evaluation.dropna(axis="columns", how="all")  # Generative PC's logits are empty.
     outputs, labels = Outputs(evaluation), evaluation["label"].to_numpy()
-    softmax = largest_logit(outputs)
-    columns = {
-        "true_logit": outputs["logit"][np.arange(len(labels)), labels].astype(np.float32),
-        "softmax_correct": softmax == labels,
-    }
+    columns, softmax = {}, largest_logit(outputs) if outputs.has("logit") else None
+    if softmax is not None:
+        columns["true_logit"] = outputs["logit"][np.arange(len(labels)), labels].astype(np.float32)
+        columns["softmax_correct"] = softmax == labels
     for name, readout in READOUTS.items():
         if not readout.from_logits and all(map(outputs.has, readout.needs)):
             own = readout.predict(outputs)
             columns[f"{name}_correct"] = own == labels
             columns[f"{name}_{readout.stored_as}"] = readout.confidence(outputs, own)
-            columns[f"{name}_{readout.stored_as}_at_softmax"] = readout.confidence(outputs, softmax)
+            if softmax is not None:
+                columns[f"{name}_{readout.stored_as}_at_softmax"] = readout.confidence(outputs, softmax)
     for part in filter(outputs.has, ENERGY_PARTS):
         columns[part] = outputs[part].mean(axis=1).astype(np.float32)
     return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(**columns)
@@ -38,8 +39,10 @@ def answers(outputs: Outputs, name: str, predictions: str = "own") -> tuple[np.n
     The `predictions` are the readout's `own`, or those of `softmax`.
     """
     readout, table = READOUTS[name], outputs.table
-    correct = table["softmax_correct"].to_numpy(bool)
+    if (readout.from_logits or predictions == "softmax") and not outputs.has("logit"):
+        raise Unavailable("a run has no logits")
     if readout.from_logits:
+        correct = table["softmax_correct"].to_numpy(bool)
         predicted = readout.predicted(outputs, predictions)
         if not readout.predicts_as_softmax:
             correct = predicted == outputs.labels()
@@ -49,7 +52,7 @@ def answers(outputs: Outputs, name: str, predictions: str = "own") -> tuple[np.n
         raise Unavailable(f"a run lacks what the {readout.title} needs")
     if predictions == "own":
         return table[f"{name}_correct"].to_numpy(bool), table[column].to_numpy()
-    return correct, table[f"{column}_at_softmax"].to_numpy()
+    return table["softmax_correct"].to_numpy(bool), table[f"{column}_at_softmax"].to_numpy()
 
 
 def auroc2_or_nan(correct: Any, confidence: Any) -> float:
@@ -62,8 +65,10 @@ def auroc2_or_nan(correct: Any, confidence: Any) -> float:
 
 def probe_against_softmax(outputs: Outputs, softmax: str = "max_probability") -> dict[str, Any]:
     """Accuracy, AUROC₂ and Δ, with softmax's confidence as the papers ran it and as they describe it."""
-    as_run = auroc2_or_nan(*answers(outputs, softmax))
-    as_written = auroc2_or_nan(*answers(outputs, "probability_margin"))
+    as_run = as_written = np.nan
+    if outputs.has("logit"):
+        as_run = auroc2_or_nan(*answers(outputs, softmax))
+        as_written = auroc2_or_nan(*answers(outputs, "probability_margin"))
     probe = auroc2_or_nan(*answers(outputs, "probe")) if "probe_margin" in outputs.table else np.nan
     return {
         "images": len(outputs.table),
@@ -87,9 +92,10 @@ def logit_norms(outputs: Outputs) -> np.ndarray:
 
 def scores(readouts: pd.DataFrame) -> dict[str, Any]:
     outputs = Outputs(readouts)
+    has_logits = outputs.has("logit")
     return probe_against_softmax(outputs) | {
-        "logit_norm": logit_norms(outputs).mean(),
-        "logit_margin": logit_margin(by_class(readouts, "logit")).mean(),
+        "logit_norm": logit_norms(outputs).mean() if has_logits else np.nan,
+        "logit_margin": logit_margin(by_class(readouts, "logit")).mean() if has_logits else np.nan,
         "energy_margin": _mean(readouts, "probe_margin"),
         **{part: _mean(readouts, part) for part in ENERGY_PARTS},
     }

@@ -39,8 +39,11 @@ def condition_tables(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Tables 1 and 2, the energy split, and movement by layer and clamp."""
     split = over_seeds(summary, "condition", ["generative_energy", "discriminative_energy"])
     split["ratio"] = split["generative_energy"] / split["discriminative_energy"].replace(0, np.nan)
+    on_all_images = summary.filter(like="_test_accuracy").columns
     return {
-        "table1": over_seeds(summary, "condition", [*ACCURACIES, *SOFTMAX, "probe_auroc2", *GAPS]),
+        "table1": over_seeds(
+            summary, "condition", [*on_all_images, *ACCURACIES, *SOFTMAX, "probe_auroc2", *GAPS]
+        ),
         "table2": over_seeds(summary, "condition", ["logit_norm", "logit_margin", *SOFTMAX]),
         "energy_split": split,
         "movement": over_seeds(summary, "condition", list(summary.filter(regex="^movement(?!_images)"))),

@@ -27,5 +27,8 @@ def command(
     found = scores(read_out(table))
     print(f"{out}: {len(table):,} images by the {table['solver'][0]} solver")
     for readout, confidence in (("softmax", "largest probability"), ("probe", "energy margin")):
+        if not chosen.condition(condition.lower()).has_logits and readout == "softmax":
+            print("softmax has nothing to read: this rule has no logits")
+            continue
         area = f"{found[f'{readout}_auroc2']:.4f}".replace("nan", "undefined (all right or all wrong)")
         print(f"{readout:8}accuracy {found[f'{readout}_accuracy']:.4f}, AUROC2 {area} by the {confidence}")

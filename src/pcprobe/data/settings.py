@@ -73,7 +73,7 @@ def require_test_images(wanted: int, found: int) -> None:
 class Batching(Settings):
     batch_size: Count = Field(le=8192)
     """Images in each training step."""
-    pad: Steps = Field(le=16)
+    pad: Steps = Field(default=0, le=16)
     """Pixels of reflected border, from which each training image is cropped at random."""
-    flip: bool
+    flip: bool = False
     """Mirror half of the training images, left to right."""

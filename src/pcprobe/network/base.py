@@ -11,20 +11,17 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
+from pcprobe.network.pixels import CIFAR_STATISTICS, scaled
 
 BATCHNORM_MOMENTUM = 0.1
-SCALINGS = {
-    "standardised": ((0.4914, 0.4822, 0.4465), (0.2470, 0.2435, 0.2616)),
-    "symmetric": ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
-}
-"""The mean and the deviation of each channel, for pixels in [0, 1]."""
 
 
 class Network(nn.Module):
     """A chain of layers: the image is layer 0, the latents follow, and the last has a unit per class.
 
-    `up[n]` is the module that predicts layer n + 1 from layer n, and `down[n]` predicts layer n from
-    layer n + 1. `down[0]` may be None if the image is never reconstructed.
+    `up[n]` is the module that predicts layer n + 1 from layer n, and `down[n]` predicts layer n from layer
+    n + 1. `down` may be empty if the energy has no top-down terms, and `down[0]` None if none predicts the
+    image. In an `nn.ModuleList`, their tensors are named by their place in it.
     """
 
     def __init__(self, classes: int, up: Any, down: Any) -> None:
@@ -55,15 +52,21 @@ class Network(nn.Module):
         """A tensor on the network's device, and in its precision."""
         return next(self.parameters())
 
+    def standardise(self, statistics: Tensor) -> None:
+        """Keep the training images' mean and deviation by channel with the weights, for the scaling `own`."""
+        self.register_buffer("pixel_statistics", statistics)
+
     def inputs(self, batch: Split, scaling: str) -> tuple[Tensor, Tensor]:
         """Scaled images, laid out channels-last, and labels; on the network's device and in its precision."""
-        like = self.like
-        images, labels = (torch.as_tensor(array, device=like.device) for array in batch)
-        terms = torch.tensor(SCALINGS[scaling], dtype=torch.float64, device=like.device)
-        mean, deviation = terms.repeat(1, images.shape[2])
-        rows = images.reshape(-1, len(mean)).to(like)
-        rows.mul_((1 / (255 * deviation)).to(like)).sub_((mean / deviation).to(like))
-        return rows.view(images.shape).permute(0, 3, 1, 2), labels
+        like, channels = self.like, batch.shape[0]
+        statistics: Any = ((0.5,) * channels,) * 2
+        if scaling == "own":
+            statistics = tuple(map(tuple, self.get_buffer("pixel_statistics").tolist()))
+        elif scaling == "standardised":
+            if channels != 3:
+                raise InputError("scaling: standardised is for RGB images; use own or symmetric")
+            statistics = CIFAR_STATISTICS
+        return scaled(batch.images, statistics, like), torch.as_tensor(batch.labels, device=like.device)
 
     def one_hot(self, labels: Tensor) -> Tensor:
         return F.one_hot(labels, self.classes).to(self.like)

@@ -1,10 +1,11 @@
-"""The energy, and the descent that settles it. Both solvers are defined by this module."""
+"""The energy, and the descent that settles it. Every solver is defined by this module."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from pcprobe.network.base import Network
@@ -28,6 +29,30 @@ def half_mean_square(error: Tensor, start: int = 1) -> Tensor:
     return error.square().flatten(start).mean(start) / 2
 
 
+def output_loss(dynamics: Dynamics, logits: Tensor, clamp: Tensor) -> Tensor:
+    """Per image, the energy's top term."""
+    if dynamics.loss == "cross_entropy":
+        return F.cross_entropy(logits, clamp, reduction="none")
+    return distance(dynamics, clamp - logits)
+
+
+def distance(dynamics: Dynamics, error: Tensor) -> Tensor:
+    units = 1 if dynamics.reduction == "sum" else error[0].numel()
+    return error.square().sum(tuple(range(1, error.ndim))) / (2 * units)
+
+
+def starting_point(
+    network: Network, dynamics: Dynamics, images: Tensor, clamp: Tensor
+) -> tuple[list[Tensor], Tensor]:
+    """The latents h that settling starts from, and the logits. Generative PC has NaN in their place."""
+    if dynamics.has_logits:
+        return network.sweep(images)
+    layers = [clamp]
+    for level in reversed(range(1, len(network.down))):
+        layers.insert(0, network.down[level](layers[0]))
+    return layers[:-1], torch.full_like(clamp, torch.nan)
+
+
 class Energy(NamedTuple):
     """A batch's energy as a function of its latents. Settling it by autograd is the `literal` solver."""
 
@@ -35,22 +60,35 @@ class Energy(NamedTuple):
     dynamics: Dynamics
     images: Tensor
     start: Sequence[Tensor]
-    """The feedforward latents h."""
+    """The latents h that settling starts from. The first also serves as its own prediction from the image."""
     clamp: Tensor
 
-    def distance(self, error: Tensor) -> Tensor:
-        units = 1 if self.dynamics.reduction == "sum" else error[0].numel()
-        return error.square().sum(tuple(range(1, error.ndim))) / (2 * units)
+    def under(self, classes: Tensor) -> "Energy":
+        """The same images, each with one of `classes` clamped."""
+        clamp = self.network.one_hot(classes)
+        if self.dynamics.has_logits:
+            return self._replace(clamp=clamp)
+        return self._replace(
+            clamp=clamp, start=starting_point(self.network, self.dynamics, self.images, clamp)[0]
+        )
+
+    def with_present_weights(self) -> "Energy":
+        """Predict the first latent again, for a new autograd graph or after the weights have changed."""
+        if not self.dynamics.tie_image:
+            return self
+        return self._replace(start=[self.network.up[0](self.images), *self.start[1:]])
 
     def terms(self, latents: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
-        """Per image, from the bottom up: each d(z_l, G_l(z_l+1)), and each d(z_l+1, V_l+1(z_l))."""
+        """Per image, from the bottom up: each top-down term, and each bottom-up one."""
         network, dynamics, generative, discriminative = self.network, self.dynamics, [], []
         for level, (below, above) in enumerate(pairwise([self.images, *latents, self.clamp])):
-            if level or dynamics.reconstruct_image:
-                generative.append(self.distance(below - network.down[level](above)))
-            if dynamics.alpha_disc and (level or dynamics.tie_image):
+            if dynamics.alpha_gen and (level or dynamics.reconstruct_image):
+                generative.append(distance(dynamics, below - network.down[level](above)))
+            if dynamics.alpha_disc and level == len(latents):
+                discriminative.append(output_loss(dynamics, network.up[level](below), above))
+            elif dynamics.alpha_disc and (level or dynamics.tie_image):
                 predicted = network.up[level](below) if level else self.start[0]
-                discriminative.append(self.distance(above - predicted))
+                discriminative.append(distance(dynamics, above - predicted))
         return generative, discriminative
 
     def parts(self, latents: Sequence[Tensor]) -> Parts:
@@ -66,7 +104,26 @@ class Energy(NamedTuple):
 
     def settle(self, noise: Noise | None = None) -> list[list[Tensor]]:
         """The last `dynamics.samples` states."""
-        return last_states(self.start, lambda _step, z, _m: self.slopes(z), self.dynamics, noise)
+        if self.dynamics.rule != "error_based":
+            return last_states(self.start, lambda _step, z, _m: self.slopes(z), self.dynamics, noise)
+        zeros = [torch.zeros_like(latent) for latent in self.start]
+        errors = descend(zeros, lambda _step, e, _m: self._error_slopes(e), self.dynamics)
+        with torch.no_grad():
+            return [self._latents(errors)]
+
+    def _latents(self, errors: Sequence[Tensor]) -> list[Tensor]:
+        """z_l = f_l(z_l−1) + e_l"""
+        latents = [self.start[0].detach() + errors[0]]
+        for level in range(1, len(errors)):
+            latents.append(self.network.up[level](latents[-1]) + errors[level])
+        return latents
+
+    @torch.enable_grad()
+    def _error_slopes(self, errors: Sequence[Tensor]) -> Sequence[Tensor]:
+        leaves = [error.detach().requires_grad_() for error in errors]
+        top = output_loss(self.dynamics, self.network.up[-1](self._latents(leaves)[-1]), self.clamp)
+        energy = sum((distance(self.dynamics, error) for error in leaves), top)
+        return torch.autograd.grad(self.dynamics.alpha_disc * energy.sum(), leaves)
 
 
 Gradient = Callable[[int, list[Tensor], list[Tensor]], Sequence[Tensor]]

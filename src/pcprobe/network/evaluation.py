@@ -1,6 +1,5 @@
 """Evaluate a network on test images: both readouts, as the columns of a per-image table."""
 
-import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,35 +10,16 @@ import torch
 from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network.base import Network
-from pcprobe.network.energy import Energy, Parts
+from pcprobe.network.checks import probe_errors
+from pcprobe.network.energy import Parts
 from pcprobe.network.noise import Noise
-from pcprobe.network.probe import Reading, settled
-from pcprobe.network.settings import ProbeSettings
+from pcprobe.network.probe import Reading
+from pcprobe.network.settings import ProbeSettings, RunSettings
 from pcprobe.network.solvers import SOLVERS, candidate
 
 BATCH = 128
 Columns = dict[str, torch.Tensor]
 Report = Callable[[int, int, str], None]
-
-
-@torch.no_grad()
-def probe_errors(network: Network, split: Split, settings: ProbeSettings) -> tuple[float, float]:
-    """The relative errors of `fast` against `literal` in float64: the worst energy's, and the movement's.
-
-    Each of the first few images is settled under its label and under the next class, with the same noise.
-    """
-    images, labels = (np.concatenate([array[: settings.check_images]] * 2) for array in split)
-    labels[len(labels) // 2 :] += 1
-    exact = copy.deepcopy(network).double()
-    inputs, classes = exact.inputs(Split(images, labels % network.classes), settings.scaling)
-    noise = Noise(replayed=True)
-    probe = SOLVERS["fast"].probe(network, settings.dynamics)
-    ours, our_movement = probe.clamped(inputs.to(network.like), classes, noise)
-    energy = Energy(exact, settings.dynamics, inputs, exact.sweep(inputs)[0], exact.one_hot(classes))
-    parts, movement = settled(energy, noise)
-    ratios = ours / parts.total, our_movement.mean(0).max() / movement.mean(0).max()
-    energy_error, movement_error = ((r - 1).abs().nan_to_num(1e300, 1e300).max() for r in ratios)
-    return energy_error.item(), movement_error.item()
 
 
 def input_batches(network: Network, split: Split, settings: ProbeSettings) -> Iterator[tuple[slice, Any]]:
@@ -101,7 +81,7 @@ def evaluate(
     network.eval()
     solver, errors = candidate(settings.solver, network, dynamics) if dynamics.steps else "literal", {}
     if solver != "literal":
-        energy_error, movement_error = probe_errors(network, split, settings)
+        energy_error, movement_error = probe_errors(solver, network, split, settings)
         errors = {"energy_error": energy_error, "movement_error": movement_error}
         if energy_error > settings.energy_tolerance or movement_error > settings.movement_tolerance:
             solver = "literal"
@@ -111,6 +91,24 @@ def evaluate(
         reading = probe(images, labels, Noise((settings.seed, part.start)))
         batches.append(columns(_with_cross_entropy(reading) if settings.cross_entropy else reading))
     table = table_of(batches, split)
-    for name in table.columns[~np.isfinite(table).all()]:
+    computed = table if dynamics.has_logits else table.filter(regex="^(?!logit)")
+    for name in computed.columns[~np.isfinite(computed).all()]:
         raise InputError(f"settling diverged: {name} is not finite")
     return table.assign(solver=solver), {"solver": solver} | errors
+
+
+@torch.no_grad()
+def accuracy(network: Network, split: Split, run: RunSettings, solver: str) -> float:
+    """Of the logits or, for a rule that has none, of the probe with the settling of training."""
+    network.eval()
+    probe = None if run.dynamics.has_logits else SOLVERS[solver].probe(network, run.dynamics)
+    right = 0
+    for first in range(0, len(split.labels), BATCH):
+        images, labels = network.inputs(split.take(slice(first, first + BATCH)), run.scaling)
+        scores = (
+            -probe(images, labels, Noise((run.seed, first))).settled.total
+            if probe
+            else network.sweep(images)[1]
+        )
+        right += int((scores.argmax(1) == labels).sum())
+    return right / len(split.labels)

@@ -1,25 +1,25 @@
 """The K-way energy probe, by the literal solver."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from pcprobe.network.base import Network
-from pcprobe.network.energy import Energy, Parts
+from pcprobe.network.energy import Energy, Parts, starting_point
 from pcprobe.network.noise import Noise
 from pcprobe.network.settings import Dynamics
 
 
 class Reading(NamedTuple):
     logits: Tensor
-    """(image, class)"""
+    """(image, class); NaN for a rule that has none."""
     settled: Parts
     """(image, class), float64"""
     unsettled: Tensor
     """(image, class), float64: the energy at z = h."""
     movement: Tensor
-    """(image, clamp, layer): mean |z* − h| with the label clamped, then the softmax prediction."""
+    """(image, clamp, layer): mean |z* − h| under the label, then softmax's class (else the probe's)."""
     features: Tensor
     """The last latent, before settling."""
 
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 def settled(energy: Energy, noise: Noise) -> tuple[Parts, Tensor]:
     """Each image's settled energy, and its movement by layer."""
     (state,) = energy.settle(noise)
-    movement = [(z - h).abs().flatten(1).mean(1) for z, h in zip(state, energy.start, strict=True)]
+    movement = [(z - h).abs().reshape(len(z), -1).mean(1) for z, h in zip(state, energy.start, strict=True)]
     return energy.parts(state), torch.stack(movement, 1)
 
 
@@ -44,14 +44,21 @@ class LiteralProbe(NamedTuple):
 
     @torch.no_grad()
     def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
-        (forward, logits), columns = self.network.sweep(images), []
+        clamp, columns = self.network.one_hot(labels), []
+        start, logits = starting_point(self.network, self.dynamics, images, clamp)
+        labelled = Energy(self.network, self.dynamics, images, start, clamp)
         for k in range(self.network.classes):
-            clamp = self.network.one_hot(torch.full_like(labels, k))
-            energy = Energy(self.network, self.dynamics, images, forward, clamp)
+            energy = labelled.under(torch.full_like(labels, k))
             parts, movement = settled(energy, noise.fork(k))
-            columns.append((*parts, energy.parts(forward).total, movement))
-        generative, discriminative, unsettled, movement = (
-            torch.stack(column, 1).double() for column in zip(*columns, strict=True)
-        )
-        movement = movement[movement_clamps(labels, logits)]
-        return Reading(logits, Parts(generative, discriminative), unsettled, movement, forward[-1])
+            columns.append((*parts, energy.parts(energy.start).total, movement))
+        return gathered(columns, labels, logits, start[-1])
+
+
+def gathered(columns: list[Any], labels: Tensor, logits: Tensor, features: Tensor) -> Reading:
+    """From each class's two settled energies, unsettled energy and movement."""
+    generative, discriminative, unsettled, movement = (
+        torch.stack(column, 1).double() for column in zip(*columns, strict=True)
+    )
+    parts = Parts(generative, discriminative)
+    scores = torch.where(logits.isnan(), -parts.total, logits)
+    return Reading(logits, parts, unsettled, movement[movement_clamps(labels, scores)], features)

@@ -1,30 +1,62 @@
-"""The settings of a network, its training and its probe."""
+"""The settings of a network's energy, its training and its probe."""
 
-from typing import Literal
+import math
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator
 
 from pcprobe.data.settings import Batching
 from pcprobe.network.architectures import Architecture
 from pcprobe.settings import Count, Positive, Seed, Settings, Steps, Weight
 
 SolverName = Literal["fast", "literal"]
+Rule = Literal[
+    "papers", "discriminative", "incremental", "error_based", "bidirectional", "generative", "backpropagation"
+]
 Readout = Literal["cross_entropy", "mse", "none"]
-Scaling = Literal["standardised", "symmetric"]
+Scaling = Literal["standardised", "symmetric", "own"]
 Device = Literal["cpu", "auto", "cuda"]
+Momentum = Annotated[Weight, Field(lt=1)]
+
+
+class Nudging(Settings):
+    """Clamp the output at u − β(u − y), for the feedforward u and the label y, and divide gradients by β."""
+
+    beta: float = Field(ge=-1, le=1)
+    """β in the first epoch. If negative, the output is pushed away from the label."""
+    growth: Weight | None = None
+    """Added to the size of β after each epoch, up to 1."""
+
+    @field_validator("beta")
+    @classmethod
+    def _moves(cls, beta: float) -> float:
+        if beta == 0:
+            raise ValueError("gradients are divided by it, so it cannot be 0")
+        return beta
+
+    def after(self, epochs: int) -> float:
+        return math.copysign(min(abs(self.beta) + epochs * (self.growth or 0), 1), self.beta)
 
 
 class Form(Settings):
     """What a condition and its dynamics share."""
 
+    rule: Rule = "papers"
+    """How the weights learn. docs/learning.md describes each rule."""
+    loss: Literal["squared_error", "cross_entropy"] = "squared_error"
+    """The top term of the energy, between the clamp and its prediction. It is also backpropagation's loss."""
     alpha_disc: Weight
+    """The weight of the bottom-up errors. If left out, 0 for the rules `papers` and `generative`, else 1."""
     step_size: Positive
-    momentum: Weight = Field(lt=1)
+    """The size of a settling step. It can be left out if nothing settles."""
+    momentum: Momentum
+    """The momentum of settling. If left out, 0."""
     reduction: Literal["mean", "sum"] = "mean"
+    """How a layer's squared errors are combined. Every rule but `papers` sums them."""
     tie_image: bool = False
-    """Add d(z1, V1(x)) to E_disc."""
+    """Count the error of the first latent's prediction from the image. Most rules always do."""
     reconstruct_image: bool = False
-    """Add d(x, G0(z1)) to E_gen."""
+    """Count the error of the image's prediction from the first latent, as the generative rules do."""
 
 
 class Descent(Settings):
@@ -32,80 +64,84 @@ class Descent(Settings):
 
     steps: Steps
     step_size: Positive
-    momentum: Weight = Field(lt=1)
+    momentum: Momentum
     noise: Weight = 0
     samples: Count = 1
     """How many of the last states count in the training loss."""
 
 
 class Dynamics(Form, Descent):
-    """An energy, and its descent."""
+    """An energy, and its descent. The last two keys concern training alone."""
 
-    alpha_gen: Positive
+    alpha_gen: Weight
+    nudging: Nudging | None = None
+    contrastive: Positive | None = None
+
+    @property
+    def has_logits(self) -> bool:
+        return self.rule != "generative"
 
 
 class Decoder(Settings):
-    """Training of the G maps alone, after the encoder's."""
+    """Training of the top-down maps alone, after the encoder's."""
 
     epochs: Count
+    """Passes through the training images."""
     learning_rate: Positive
+    """AdamW's rate."""
 
 
-class Condition(Form):
-    alpha_gen: Positive | Literal["calibrated"]
-    readout: Readout
-    scaling: Scaling
-    train_steps: Steps
-    """With 0, training is plain backpropagation through the encoder."""
-    probe_steps: Steps
-    train_noise: Weight = 0
-    probe_noise: Weight = 0
-    train_samples: Count = 1
-    probe_cross_entropy: bool = False
-    epochs: Count | None = None
-    decoder: Decoder | None = None
-    network: Architecture | None = None
-    movement_clamp: Literal["label", "prediction"]
+class Schedule(Settings):
+    """The learning rate as a multiple of `learning_rate`: a linear warm-up, then a fall."""
 
-    @model_validator(mode="after")
-    def _learns_labels(self) -> "Condition":
-        if self.readout == "none" and self.alpha_disc == 0:
-            raise ValueError("with readout none and alpha_disc 0, nothing trains the logits")
-        if self.tie_image and self.alpha_disc == 0:
-            raise ValueError("tie_image is a term of E_disc, so it needs an alpha_disc above 0")
-        if not self.train_steps and self.alpha_disc:
-            raise ValueError("train_steps 0 is backpropagation, which needs an alpha_disc of 0")
-        for work in ("train", "probe"):
-            if getattr(self, f"{work}_noise") and not getattr(self, f"{work}_steps"):
-                raise ValueError(f"{work}_noise needs {work}_steps above 0")
-        if self.train_samples > max(self.train_steps, 1):
-            raise ValueError("train_samples is more than train_steps")
-        return self
+    warm_up: Weight = Field(0, lt=1)
+    """The share of all steps that the warm-up takes."""
+    initial: Weight = 1
+    """The multiple at the first step, if there is a warm-up."""
+    peak: Positive = 1
+    """The multiple after the warm-up."""
+    final: Weight = 0
+    """The multiple at the end."""
+    fall: Literal["cosine", "linear"] = "cosine"
+    """The shape of the fall."""
 
-    @property
-    def trains_generator(self) -> bool:
-        return bool(self.train_steps or self.decoder)
-
-    def dynamics(self, alpha_gen: float | None, **schedule: float) -> Dynamics:
-        alpha = self.alpha_gen if alpha_gen is None else alpha_gen
-        form = self.model_dump(include=set(Form.model_fields))
-        return Dynamics.model_validate(form | schedule | {"alpha_gen": alpha})
+    def multiple(self, progress: float) -> float:
+        """`progress` is the share of all steps that are done."""
+        if progress < self.warm_up:
+            return self.initial + (self.peak - self.initial) * progress / self.warm_up
+        fallen = min((progress - self.warm_up) / (1 - self.warm_up), 1)
+        left = (1 + math.cos(math.pi * fallen)) / 2 if self.fall == "cosine" else 1 - fallen
+        return self.final + (self.peak - self.final) * left
 
 
 class Training(Batching):
     epochs: Count
+    """Passes through the training images."""
     learning_rate: Positive
-    weight_decay: Weight
+    """AdamW's rate."""
+    weight_decay: Weight = 0
+    """AdamW's decay."""
+    schedule: Schedule | None = None
+    """How the rate changes. Without one it is constant."""
+    drop_last: bool = False
+    """Leave out each epoch's last batch if it is short."""
+    validation_images: Count | None = None
+    """Hold out so many training images, the same for every seed, and record each epoch's accuracy on them."""
 
 
 class Solver(Settings):
-    """Which solver is tried first, and how closely `fast` must follow `literal` to be used."""
+    """Whether a quicker solver is tried, and how closely it must follow `literal` to be used."""
 
-    name: SolverName
-    check_images: Count = Field(ge=2, le=128)
-    gradient_tolerance: Positive
-    energy_tolerance: Positive
-    movement_tolerance: Positive
+    name: SolverName = "fast"
+    """`fast` tries the quickest solver that suits the condition; `literal` uses autograd alone."""
+    check_images: Count = Field(default=4, ge=2, le=128)
+    """The images on which solvers are compared, and the distance from backpropagation is measured."""
+    gradient_tolerance: Positive = 5e-3
+    """The largest relative error of any gradient tensor."""
+    energy_tolerance: Positive = 1e-4
+    """The largest relative error of a settled energy."""
+    movement_tolerance: Positive = 1e-3
+    """The largest relative error of the latents' movement."""
 
 
 class RunSettings(Settings):
@@ -140,3 +176,5 @@ class ProbeSettings(Settings):
     """Add −log softmax(logits) of the class to its energy."""
     seed: Seed = 0
     """Of the noise."""
+    network: Architecture | None = None
+    """None for the papers' backbone, whose widths are read from the checkpoint."""

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pcprobe.network.base import Network
-from pcprobe.network.objective import Losses, literal_decoder_gradients, literal_gradients
+from pcprobe.network.exact.solver import ExactProbe, exact_gradients, solvable
+from pcprobe.network.objective import Losses
 from pcprobe.network.papers.gradients import fast_decoder_gradients, fast_gradients
 from pcprobe.network.papers.probe import FastProbe
 from pcprobe.network.papers.reduced import reducible
-from pcprobe.network.probe import LiteralProbe
+from pcprobe.network.rules import literal_decoder_gradients
 from pcprobe.network.settings import Dynamics
+from pcprobe.network.twin import PreciseProbe, precise_gradients
 
 
 class Solver(NamedTuple):
@@ -20,10 +22,16 @@ class Solver(NamedTuple):
 
 SOLVERS = {
     "fast": Solver(fast_gradients, fast_decoder_gradients, FastProbe),
-    "literal": Solver(literal_gradients, literal_decoder_gradients, LiteralProbe),
+    "exact": Solver(exact_gradients, literal_decoder_gradients, ExactProbe),
+    "literal": Solver(precise_gradients, literal_decoder_gradients, PreciseProbe),
 }
 
 
 def candidate(asked: str, network: Network, dynamics: Dynamics) -> str:
     """The solver to try. Any but `literal` must still pass its check against that."""
-    return "fast" if asked == "fast" and reducible(network, dynamics) else "literal"
+    if asked != "literal":
+        if reducible(network, dynamics):
+            return "fast"
+        if solvable(network, dynamics):
+            return "exact"
+    return "literal"

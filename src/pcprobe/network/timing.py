@@ -14,7 +14,7 @@ SHORT = 2
 
 
 def training_cost(trainer: Trainer) -> dict[str, Any]:
-    error = trainer.check()
+    error = trainer.check()[0]
     began = time.perf_counter()
     trainer.check()
     checking, at, times = time.perf_counter() - began, Position(trainer.solver(error), error), []
@@ -38,7 +38,7 @@ def evaluation_cost(trainer: Trainer, split: Split, settings: ProbeSettings) -> 
 
     solver, checking, _ = trial(images=1)
     images, steps = min(BATCH, len(split.labels)), settings.dynamics.steps
-    if solver == "fast":
+    if solver != "literal":
         batch = trial(images=images)[2]
     else:
         short, long = (

@@ -1,58 +1,28 @@
-"""The training loop, for every condition and both solvers."""
+"""The training loop, for every condition and solver."""
 
-import copy
 import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from itertools import compress
+from itertools import count
 from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from pcprobe.data.batches import Split, epoch_batches, steps_per_epoch
+from pcprobe.data.batches import Split, epoch_batches, hold_out, pixel_statistics
 from pcprobe.errors import InputError
-from pcprobe.network.base import Network
-from pcprobe.network.checkpoints import epoch_prefix, initialised
+from pcprobe.network.checkpoints import epoch_prefix, initialised, task_of
+from pcprobe.network.checks import Comparison, gradients
+from pcprobe.network.evaluation import accuracy
 from pcprobe.network.noise import Noise
-from pcprobe.network.objective import Losses
+from pcprobe.network.objective import Lesson, Losses
 from pcprobe.network.settings import RunSettings
-from pcprobe.network.solvers import SOLVERS, candidate
+from pcprobe.network.solvers import candidate
 from pcprobe.pipeline.resume import ResumeFile
 
 SAVE_SECONDS = 25
-RESOLUTION = 1e-10
-"""Below this share of the largest gradient, float64 has only rounding: BatchNorm cancels some biases."""
-
-
-def gradients(
-    solver: str, network: Network, batch: Split, run: RunSettings, noise: Noise, decoding: bool = False
-) -> Losses:
-    """While `decoding`, the encoder is frozen, and so are its BatchNorm statistics."""
-    images, labels = network.inputs(batch, run.scaling)
-    network.train(not decoding)
-    if decoding:
-        return SOLVERS[solver].decoder_gradients(network, images)
-    return SOLVERS[solver].gradients(network, images, labels, run.dynamics, run.readout, noise)
-
-
-def gradient_error(network: Network, batch: Split, run: RunSettings) -> float:
-    """The largest relative L2 error of a `fast` gradient tensor, against `literal` in float64.
-
-    Both get the same noise. A run with a decoder is checked in both of its stages.
-    """
-    errors = []
-    for decoding in (False, True) if run.decoder else (False,):
-        fast, literal = copy.deepcopy(network), copy.deepcopy(network).double()
-        gradients("fast", fast, batch, run, Noise(replayed=True), decoding)
-        gradients("literal", literal, batch, run, Noise(), decoding)
-        pairs = zip(fast.parameters(), literal.parameters(), strict=True)
-        slopes: list[Any] = [(ours.grad, exact.grad) for ours, exact in pairs if exact.grad is not None]
-        floor = RESOLUTION * max(exact.norm() for _, exact in slopes)
-        errors += [(ours - exact).norm() / max(exact.norm(), floor) for ours, exact in slopes]
-    return torch.stack(errors).nan_to_num(1e300, 1e300).max().item()
 
 
 @dataclass
@@ -69,13 +39,21 @@ class Position:
 
 
 class Trainer:
-    """An epoch by `fast` stands only if the check passes at both its ends; otherwise `literal` does it."""
+    """An epoch by a quick solver stands only if the check passes at both its ends; else `literal` does it."""
 
     def __init__(
         self, name: str, run: RunSettings, split: Split, classes: int, device: torch.device | str = "cpu"
     ) -> None:
-        self.name, self.run, self.split = name, run, split
-        self.network = initialised(run.network, classes, run.seed, run.dynamics.reconstruct_image).to(device)
+        self.name, self.run, self.validation = name, run, None
+        if run.training.validation_images:
+            split, self.validation = hold_out(split, run.training.validation_images)
+        self.split, self.network = (
+            split,
+            initialised(run.network, task_of(run, split.shape, classes), run.seed),
+        )
+        if run.scaling == "own":
+            self.network.standardise(torch.from_numpy(pixel_statistics(split.images)).to(self.network.like))
+        self.candidate = candidate(run.solver, self.network.to(device), run.dynamics)
         if not self.network.like.is_cpu:
             self.split = Split(torch.as_tensor(split.images, device=device), split.labels)
         self.parameters: list[Any] = list(self.network.parameters())
@@ -83,7 +61,7 @@ class Trainer:
         self.means = list(map(torch.zeros_like, self.parameters))
         self.squares = list(map(torch.zeros_like, self.parameters))
         self.counts = [value.new_zeros(()) for value in self.parameters]
-        self.per_epoch = steps_per_epoch(len(split.labels), run.training)
+        self.per_epoch = self._steps_per_epoch()
         self.epochs = run.training.epochs + (run.decoder.epochs if run.decoder else 0)
         self.total = run.max_steps or self.per_epoch * self.epochs
         self.kept = {
@@ -95,13 +73,26 @@ class Trainer:
         moments = enumerate(self.means + self.squares + self.counts)
         self.state = self.network.tensors() | self.kept | {f"adamw.{n}": value for n, value in moments}
 
+    def _steps_per_epoch(self) -> int:
+        images, training = len(self.split.labels), self.run.training
+        whole, rest = divmod(images, training.batch_size)
+        if training.drop_last and not whole:
+            raise InputError(f"training.drop_last: {images} images do not fill one batch")
+        short = rest and not training.drop_last
+        dense_norms = any(isinstance(norm, torch.nn.BatchNorm1d) for norm in self.network.norms)
+        if dense_norms and (rest if short else training.batch_size) == 1:
+            raise InputError(
+                "BatchNorm cannot train on a batch of one image; change batch_size, or set drop_last"
+            )
+        return whole + 1 if short else whole
+
     def train(self, resume: ResumeFile, report: Callable[[int, int, str], None]) -> list[dict[str, Any]]:
         """Train to the end, from `resume` if it holds a state. Returns a row per epoch."""
         if saved := resume.load():
             (now, start), at = saved[0], Position(**saved[1])
             self._restore(now)
         else:
-            error = self.check()
+            error = self.check()[0]
             start, at = self._snapshot(), Position(self.solver(error), error)
         while at.step < self.total:
             epoch = len(at.history)
@@ -116,46 +107,64 @@ class Trainer:
                     resume.save(self._snapshot(), start, asdict(at), self.total)
                     saved_at = time.monotonic()
             self._require_finite(all(value.isfinite().all() for value in self.parameters), "a weight", at)
-            error = self.check()
-            if at.solver == "fast" and self.solver(error) == "literal":
+            error, comparison = self.check(epoch)
+            if at.solver != "literal" and self.solver(error) == "literal":
                 self._restore(start)
                 at = Position("literal", at.error_before, first, error, history=at.history)
             else:
-                at = Position(self.solver(error), error, at.step, history=[*at.history, _row(at, error)])
+                row = _row(at, error) | comparison.distance()
+                if self.validation:
+                    row["validation_accuracy"] = accuracy(self.network, self.validation, self.run, at.solver)
+                at = Position(self.solver(error), error, at.step, history=[*at.history, row])
                 self._keep(len(at.history))
                 start = self._snapshot()
             resume.save(start, start, asdict(at), self.total)
         return at.history
 
     def step(self, batch: Split, at: Position) -> None:
-        run = self.run
-        decoder = run.decoder if at.step >= self.per_epoch * run.training.epochs else None
-        losses = gradients(at.solver, self.network, batch, run, Noise((run.seed, at.step)), bool(decoder))
-        self._require_finite(math.isfinite(sum(losses)), "the loss", at)
-        learning = [value.grad is not None for value in self.parameters]
-        parameters, means, squares, counts = (
-            list(compress(each, learning))
-            for each in (self.parameters, self.means, self.squares, self.counts)
+        run, updates = self.run, count()
+        main_steps = self.per_epoch * run.training.epochs
+        decoder = run.decoder if at.step >= main_steps else None
+
+        def update() -> None:
+            rate = (decoder or run.training).learning_rate
+            if run.training.schedule and not decoder:
+                # Only incremental PC updates more than once, and then at each settling step.
+                within = next(updates) / max(run.dynamics.steps, 1)
+                rate *= run.training.schedule.multiple((at.step + within) / main_steps)
+            self._update(rate)
+
+        lesson = Lesson(
+            run.readout, Noise((run.seed, at.step)), self._beta(at.step // self.per_epoch), update
         )
-        with torch.no_grad():
-            adamw(
-                params=parameters,
-                grads=[value.grad for value in parameters if value.grad is not None],
-                exp_avgs=means,
-                exp_avg_sqs=squares,
-                max_exp_avg_sqs=[],
-                state_steps=counts,
-                lr=(decoder or run.training).learning_rate,
-                weight_decay=run.training.weight_decay,
-                beta1=0.9,
-                beta2=0.999,
-                eps=1e-8,
-                fused=True,
-                amsgrad=False,
-                maximize=False,
-            )
+        losses = gradients(at.solver, self.network, batch, run, lesson, decoding=bool(decoder))
+        self._require_finite(math.isfinite(sum(losses)), "the loss", at)
+        update()
         at.step += 1
         at.sums = [total + len(batch.labels) * new for total, new in zip(at.sums, (1, *losses), strict=True)]
+
+    def _beta(self, epoch: int) -> float:
+        return self.run.dynamics.nudging.after(epoch) if self.run.dynamics.nudging else 1
+
+    @torch.no_grad()
+    def _update(self, rate: float) -> None:
+        learning = [n for n, value in enumerate(self.parameters) if value.grad is not None]
+        adamw(
+            params=[self.parameters[n] for n in learning],
+            grads=[self.parameters[n].grad for n in learning],
+            exp_avgs=[self.means[n] for n in learning],
+            exp_avg_sqs=[self.squares[n] for n in learning],
+            max_exp_avg_sqs=[],
+            state_steps=[self.counts[n] for n in learning],
+            lr=rate,
+            weight_decay=self.run.training.weight_decay,
+            beta1=0.9,
+            beta2=0.999,
+            eps=1e-8,
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+        )
 
     def _keep(self, epoch: int) -> None:
         for name, value in self.network.tensors().items():
@@ -166,19 +175,20 @@ class Trainer:
         if not finite:
             raise InputError(f"{self.name} diverged: {what} is not finite at step {at.step}")
 
-    def check(self) -> float | None:
-        """A pooling near-tie that float32 breaks the other way can fail one sample, so a second decides."""
-        if candidate(self.run.solver, self.network, self.run.dynamics) == "literal":
-            return None
+    def check(self, epoch: int = 0) -> tuple[float | None, Comparison]:
+        """The quick solver's error. A near-tie in pooling can fail one sample, so a second then decides."""
         size = self.run.check_images
         for part in (slice(size), slice(-size, None)):
-            error = gradient_error(self.network, self.split.take(part), self.run)
-            if error <= self.run.gradient_tolerance:
+            comparison = Comparison(
+                self.candidate, self.network, self.split.take(part), self.run, self._beta(epoch)
+            )
+            error = None if self.candidate == "literal" else comparison.gradient_error()
+            if error is None or error <= self.run.gradient_tolerance:
                 break
-        return error
+        return error, comparison
 
     def solver(self, error: float | None) -> str:
-        return "fast" if error is not None and error <= self.run.gradient_tolerance else "literal"
+        return self.candidate if error is not None and error <= self.run.gradient_tolerance else "literal"
 
     def _snapshot(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy().copy() for name, value in self.state.items()}
@@ -189,8 +199,8 @@ class Trainer:
 
 
 def _row(at: Position, error_after: float | None) -> dict[str, Any]:
-    count, *sums = at.sums
-    losses = {f"{name}_loss": total / count for name, total in zip(Losses._fields, sums, strict=True)}
+    images, *sums = at.sums
+    losses = {f"{name}_loss": total / images for name, total in zip(Losses._fields, sums, strict=True)}
     return {
         "epoch": len(at.history) + 1,
         "step": at.step,

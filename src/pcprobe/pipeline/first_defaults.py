@@ -29,6 +29,20 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "movement_clamp": "label",
     "read_epochs": [],
     "read_noise": [],
+    "rule": "papers",
+    "loss": "squared_error",
+    # Schedules and architectures
+    "drop_last": False,
+    "warm_up": 0,
+    "initial": 1,
+    "peak": 1,
+    "final": 0,
+    "fall": "cosine",
+    "activation": "gelu",
+    "batch_norm": False,
+    "convolutions": 1,
+    "channels": [],
+    "dense": [],
     # Hypotheses
     "exploratory": False,
     "gates": {},
@@ -49,13 +63,18 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "n_steps": 60,
 }
 """By the key's own name, wherever it stands. A key that is not here was None."""
+USERS_OWN = "options"
+"""The keys within this one are the user's, and none of the above."""
 
 
 def filled(stored: Any, like: Any) -> Any:
     """`stored`, with the first default of each key that only `like` has."""
     if isinstance(stored, dict) and isinstance(like, dict):
         absent = {key: FIRST_DEFAULTS.get(key) for key in like if key not in stored}
-        return {key: filled(value, like.get(key)) for key, value in (stored | absent).items()}
+        return {
+            key: value if key == USERS_OWN else filled(value, like.get(key))
+            for key, value in (stored | absent).items()
+        }
     if isinstance(stored, list) and isinstance(like, list) and len(stored) == len(like):
         return list(map(filled, stored, like))
     return stored
@@ -65,7 +84,9 @@ def without_first_defaults(settings: Any) -> Any:
     """A form of the settings that adding a key does not change, and so is fit to be hashed."""
     if isinstance(settings, dict):
         kept = {key: value for key, value in settings.items() if value != FIRST_DEFAULTS.get(key)}
-        return {key: without_first_defaults(value) for key, value in kept.items()}
+        return {
+            key: value if key == USERS_OWN else without_first_defaults(value) for key, value in kept.items()
+        }
     if isinstance(settings, list):
         return list(map(without_first_defaults, settings))
     return settings

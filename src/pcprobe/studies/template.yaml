@@ -32,7 +32,7 @@ conditions:
     step_size: 0.05
     momentum: 0.5
     movement_clamp: label     # measure movement under the label, or softmax's prediction
-    # These need the literal solver, which is 8 to 50 times slower:
+    # These may need a slower solver (see docs/solvers.md):
     # reduction: sum          # sum each error over its units, in place of the mean
     # reconstruct_image: true # add d(image, G0(z1)) to the top-down errors
     # train_noise: 0.01       # the SD of Langevin noise at each settling step

@@ -78,6 +78,8 @@ class Outputs:
 
     @cached_property
     def _logits(self) -> np.ndarray:
+        if not self.has("logit"):
+            raise Unavailable("a run has no logits")
         logits = by_class(self.table, "logit") / self.temperature
         logits.flags.writeable = False
         return logits

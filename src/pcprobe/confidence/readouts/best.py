@@ -32,6 +32,8 @@ def strongest(outputs: Outputs, images: str) -> str:
     One run has too few errors for the choice: it would often pick a worse score than the largest probability.
     """
     seeds, rows = outputs.seeds or Seeds([outputs.table]), outputs.image_sets[images]
+    if not outputs.has("logit"):
+        raise Unavailable("a run has no logits")
     if rows.start == rows.stop:
         raise Unavailable("every image is registered, so none is left to choose a baseline on")
     if outputs.temperature != 1:

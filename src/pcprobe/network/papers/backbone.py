@@ -7,15 +7,20 @@ from typing import Any
 from torch import Tensor, nn
 
 from pcprobe.errors import InputError
+from pcprobe.network.architectures.kind import Task
 from pcprobe.network.base import Network
-
-SIDE = 32
 
 
 class Backbone(Network):
-    def __init__(self, channels: Sequence[int], hidden: int, classes: int, reconstructs: bool) -> None:
-        widths, depth = (3, *channels), len(channels)
-        shapes = [(width, SIDE >> n, SIDE >> n) for n, width in enumerate(channels, 1)]
+    def __init__(self, channels: Sequence[int], hidden: int, task: Task) -> None:
+        (colours, rows, columns), classes = task.shape, task.classes
+        widths, depth = (colours, *channels), len(channels)
+        if rows % 2**depth or columns % 2**depth:
+            raise InputError(
+                f"network.channels: {depth} blocks need images whose sides are multiples of {2**depth}, "
+                f"not {rows}×{columns}"
+            )
+        shapes = [(width, rows >> n, columns >> n) for n, width in enumerate(channels, 1)]
         # The order in which the layers are made decides what a seed gives, and their keys name their tensors.
         v: Any = nn.ModuleDict()
         g: Any = nn.ModuleDict()
@@ -26,7 +31,7 @@ class Backbone(Network):
         g["fc3"], g["fc2"] = nn.Linear(classes, hidden), nn.Linear(hidden, math.prod(shapes[-1]))
         down: list[nn.Module | None] = [nn.Sequential(g.fc2, nn.Unflatten(1, shapes[-1])), g.fc3]
         for n in reversed(range(depth)):
-            if n == 0 and not reconstructs:
+            if n == 0 and not task.reconstructs:
                 down.insert(0, None)
             else:
                 g[f"conv{n}"] = nn.Conv2d(widths[n + 1], widths[n], 3, padding=1)
@@ -38,7 +43,7 @@ class Backbone(Network):
         self.encoder, self.generator, self.depth, self.shapes = v, g, depth, shapes
 
 
-def described_by(tensors: Mapping[str, Tensor]) -> Backbone:
+def described_by(tensors: Mapping[str, Tensor], shape: tuple[int, ...]) -> Backbone:
     """A backbone of the widths that a checkpoint's tensors have."""
 
     def width(name: str) -> int:
@@ -50,4 +55,4 @@ def described_by(tensors: Mapping[str, Tensor]) -> Backbone:
     while (name := f"encoder.conv{len(channels) + 1}.weight") in tensors:
         channels.append(width(name))
     hidden, classes = width("encoder.fc1.weight"), width("encoder.fc2.weight")
-    return Backbone(channels, hidden, classes, "generator.conv0.weight" in tensors)
+    return Backbone(channels, hidden, Task(shape, classes, reconstructs="generator.conv0.weight" in tensors))

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from pcprobe.network.noise import Noise
-from pcprobe.network.objective import DECODING, READOUTS, Losses, statistics_momentum
+from pcprobe.network.objective import DECODING, READOUTS, Lesson, Losses, statistics_momentum
+from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
 from pcprobe.network.papers.langevin import diffuse, spread
-from pcprobe.network.papers.layers import gelu_slope, pixel_rows, product
+from pcprobe.network.papers.layers import gelu_slope, pixel_rows
 from pcprobe.network.papers.reduced import Reduced, Settled, Sweep
 from pcprobe.network.settings import Dynamics
 
@@ -51,7 +52,7 @@ def _spread_gradients(reduced: Reduced, sweep: Sweep, variance: float) -> float:
     weight.grad.add_(weight, alpha=factor / reduced.feature_count)
     energy = factor * (len(sweep.slow) + 1 + reduced.width * _mean_square(weight)) / 2
     for conv, below, above in zip(reduced.convs, sweep.slow, sweep.slow[1:], strict=False):
-        energy += conv.penalise_gain(above.shape[-1], factor / below[0].numel())
+        energy += conv.penalise_gain(above.shape[2:], factor / below[0].numel())
     return energy
 
 
@@ -80,19 +81,19 @@ def fast_decoder_gradients(network: Backbone, images: Tensor) -> Losses:
 
 
 def fast_gradients(
-    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, readout: str, noise: Noise
+    network: Backbone, images: Tensor, labels: Tensor, dynamics: Dynamics, lesson: Lesson
 ) -> Losses:
     """Set the `.grad` of every parameter that learns, and move the running statistics."""
     network.zero_grad()
     reduced, clamp = Reduced(network, dynamics), network.one_hot(labels)
     with network.tracking(statistics_momentum(dynamics)):
         sweep = reduced.sweep(images, generative=dynamics.steps > 0)
-    readout_loss = READOUTS[readout](sweep.logits.requires_grad_(), clamp)
+    readout_loss = READOUTS[lesson.readout](sweep.logits.requires_grad_(), clamp)
     (logit_slope,) = torch.autograd.grad(readout_loss, sweep.logits)
     alpha_disc, clamps = dynamics.alpha_disc, clamp[:, None]
 
     with torch.no_grad():
-        shifts, state = _settle(reduced, sweep, clamp, noise)
+        shifts, state = _settle(reduced, sweep, clamp, lesson.noise)
         shift, dual = state.shift[:, 0], state.dual[:, 0]
         settled = sweep.hidden + shift
         energy = _generator_gradients(reduced, sweep, shifts, shift, clamp) if dynamics.steps else 0

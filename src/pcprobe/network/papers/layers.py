@@ -8,24 +8,26 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.grad import conv2d_weight
 
+from pcprobe.network.exact import products, winograd
+from pcprobe.network.exact.operations import as_array, as_tensor
+from pcprobe.network.exact.vectors import LANES
+from pcprobe.network.onednn import on_cpu_in_float32, product
 from pcprobe.network.papers.kernels import kernels
 
-# oneDNN's product is a private operator, which any release may change. Run test_layers.py before adding one.
-_TESTED_TORCH = ("2.13.", "2.14.")
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.__version__.startswith(_TESTED_TORCH)
 # Row a of the 4×4 kernel sums the 3×3 kernel's rows that meet one upsampled pixel at offset a.
 _OVERLAP = ((0, 0, 1), (0, 1, 1), (1, 1, 0), (1, 0, 0))
 
 
-def _on_cpu_in_float32(value: Tensor) -> bool:
-    return value.is_cpu and value.dtype == torch.float32
+def _alone(value: Tensor) -> bool:
+    """Whether the compiled products, which use one thread, are the quickest."""
+    return on_cpu_in_float32(value) and torch.get_num_threads() == 1
 
 
-def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """left @ right + bias, without a gradient. `torch.mm` calls MKL, which is half as fast on AMD."""
-    if _ONEDNN and _on_cpu_in_float32(left):
-        return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
-    return F.linear(left, right.T, bias)
+def gram(matrix: Tensor) -> Tensor:
+    """matrixᵀ @ matrix, without a gradient."""
+    if _alone(matrix) and matrix.shape[1] % LANES == 0 and matrix.is_contiguous():
+        return torch.from_numpy(products.gram(as_array(matrix)))
+    return product(matrix.T, matrix)
 
 
 def gelu_slope(upstream: Tensor, activation: Tensor) -> Tensor:
@@ -46,8 +48,13 @@ class UpsamplingConv:
         self.conv, self.expansion = conv, torch.kron(overlap, overlap)
         kernel = conv.weight.detach().transpose(0, 1).flatten(2) @ self.expansion.T
         self.kernel = kernel.unflatten(2, (4, 4)).contiguous(memory_format=torch.channels_last)
+        self.filters = None
+        if _alone(conv.weight) and winograd.suits(conv.weight.shape):
+            self.filters = winograd.UpsampledFilters(conv.weight.detach().numpy())
 
     def linear(self, above: Tensor) -> Tensor:
+        if self.filters:
+            return as_tensor(self.filters.convolve(as_array(above)))
         above = above.contiguous(memory_format=torch.channels_last)
         return F.conv_transpose2d(above, self.kernel, stride=2, padding=1)
 
@@ -62,10 +69,10 @@ class UpsamplingConv:
     def _folded(self, kernel_slope: Tensor) -> Tensor:
         return (kernel_slope.flatten(2) @ self.expansion).transpose(0, 1).unflatten(2, (3, 3))
 
-    def penalise_gain(self, side: int, factor: float) -> float:
-        """Add the gradient of factor · ½‖A‖², for this map's matrix A on `side`² pixels, and return it."""
-        uses = self.kernel.new_tensor([side - 1, side, side, side - 1])
-        slope = self.kernel * torch.outer(uses, uses) * factor
+    def penalise_gain(self, size: tuple[int, ...], factor: float) -> float:
+        """Add the gradient of factor · ½‖A‖², for this map's matrix A on `size` pixels, and return it."""
+        uses = (self.kernel.new_tensor([side - 1, side, side, side - 1]) for side in size)
+        slope = self.kernel * torch.outer(*uses) * factor
         self.conv.weight.grad += self._folded(slope)
         return (slope * self.kernel).sum().item() / 2
 
@@ -79,11 +86,29 @@ class UpsamplingConv:
 def block(below: Tensor, layers: Any) -> Tensor:
     """Convolution, BatchNorm, GELU and pooling. Pooling comes before GELU, which then has a quarter to do."""
     below = below.contiguous(memory_format=torch.channels_last)
-    if not _on_cpu_in_float32(below):
+    if not on_cpu_in_float32(below):
         return layers(below)
     conv, norm = layers[0], layers[1]
-    convolved = F.conv2d(below, conv.weight, padding=1).contiguous(memory_format=torch.channels_last)
+    if winograd.suits(conv.weight.shape) and _alone(below):
+        convolved = _Convolve.apply(below, conv.weight)
+    else:
+        convolved = F.conv2d(below, conv.weight, padding=1).contiguous(memory_format=torch.channels_last)
     return F.gelu(_NormaliseAndPool.apply(convolved, conv.bias, norm.weight, norm.bias, norm))
+
+
+class _Convolve(torch.autograd.Function):
+    """Torch's convolution, which keeps exact ties for the pooling, with Winograd's form for its gradients."""
+
+    @staticmethod
+    def forward(ctx: Any, below: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(below, weight)
+        return F.conv2d(below, weight, padding=1).contiguous(memory_format=torch.channels_last)
+
+    @staticmethod
+    def backward(ctx: Any, *upstream: Tensor) -> Any:
+        (below, weight), slope = ctx.saved_tensors, as_array(upstream[0])
+        below_slope = as_tensor(winograd.adjoint(weight.detach().numpy()).convolve(slope))
+        return below_slope, torch.from_numpy(winograd.weight_gradient(as_array(below), slope))
 
 
 def _array(feature_map: Tensor, *shape: int) -> np.ndarray:

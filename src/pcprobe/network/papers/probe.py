@@ -6,9 +6,10 @@ from torch.linalg import vecdot
 
 from pcprobe.network.energy import Parts, half_mean_square
 from pcprobe.network.noise import Noise
+from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
 from pcprobe.network.papers.langevin import diffuse
-from pcprobe.network.papers.layers import pixel_rows, product
+from pcprobe.network.papers.layers import pixel_rows
 from pcprobe.network.papers.reduced import Reduced, Sweep, reach
 from pcprobe.network.probe import Reading, movement_clamps
 from pcprobe.network.settings import Dynamics

@@ -13,8 +13,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pcprobe.network.energy import descend
+from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
-from pcprobe.network.papers.layers import UpsamplingConv, block, gelu_slope, product
+from pcprobe.network.papers.layers import UpsamplingConv, block, gelu_slope, gram
 from pcprobe.network.settings import Dynamics
 
 REFRESH = 4
@@ -23,6 +24,8 @@ REFRESH = 4
 
 def reducible(network: object, dynamics: Dynamics) -> bool:
     """Whether the reduced solver has this kind of energy at all. If so, the check still decides."""
+    if dynamics.rule != "papers" or dynamics.contrastive:
+        return False
     if dynamics.alpha_disc and (dynamics.noise or dynamics.samples > 1):
         return False
     return isinstance(network, Backbone) and dynamics.reduction == "mean" and not dynamics.reconstruct_image
@@ -75,11 +78,11 @@ class Reduced:
 
     @cached_property
     def down_gram(self) -> Tensor:
-        return product(self.down.weight.T, self.down.weight)
+        return gram(self.down.weight)
 
     @cached_property
     def up_gram(self) -> Tensor:
-        return product(self.up.weight, self.up.weight.T)
+        return gram(self.up.weight.T)
 
     def sweep(self, images: Tensor, generative: bool = True) -> Sweep:
         slow = [images]

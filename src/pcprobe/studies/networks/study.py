@@ -12,9 +12,10 @@ from pcprobe.data.fingerprint import RECORDS, fingerprint
 from pcprobe.data.settings import MAX_IMAGES, OWN_SOURCES, TEST_IMAGES, Data, require_test_images
 from pcprobe.errors import InputError
 from pcprobe.files import digest
+from pcprobe.network.architectures.papers import Papers
+from pcprobe.network.conditions import Condition
 from pcprobe.network.settings import (
     Architecture,
-    Condition,
     Device,
     ProbeSettings,
     RunSettings,
@@ -57,12 +58,13 @@ class NetworkStudy(BaseStudy):
     data: Data
     data_dir: Annotated[Path, AfterValidator(_at_home)] = Path("data")
     device: Device = "cpu"
-    network: Architecture
+    network: Architecture | None = None
+    """The network of every condition that has none of its own. See docs/networks.md."""
     training: Training
     conditions: Mapping[Name, Condition] = Field(min_length=1)
     seeds: Seeds = Field(min_length=3)
     evaluation: Evaluation
-    solver: Solver
+    solver: Solver = Solver()
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -70,7 +72,18 @@ class NetworkStudy(BaseStudy):
             raise ValueError(f"evaluation.images: {self.data.source} has only {available} test images")
         if self.run_count > MAX_RUNS:
             raise ValueError(f"seeds: {self.run_count} runs are more than the limit of {MAX_RUNS}")
+        for name, condition in self.conditions.items():
+            if not (condition.network or self.network):
+                raise ValueError(f"network: give one to the study, or to condition {name}")
         return self
+
+    def network_of(self, name: str) -> Architecture:
+        network = self.condition(name).network or self.network
+        assert network
+        return network
+
+    def code_files(self) -> list[str]:
+        return sorted({str(path) for name in self.conditions for path in self.network_of(name).code_files})
 
     @property
     def run_count(self) -> int:
@@ -119,16 +132,11 @@ class NetworkStudy(BaseStudy):
         condition = self.condition(name)
         return RunSettings(
             seed=seed,
-            network=condition.network or self.network,
-            dynamics=condition.dynamics(
-                self._alpha(name, alpha),
-                steps=condition.train_steps,
-                noise=condition.train_noise,
-                samples=condition.train_samples,
-            ),
+            network=self.network_of(name),
+            dynamics=condition.training_dynamics(self._alpha(name, alpha)),
             readout=condition.readout,
             scaling=condition.scaling,
-            training=self.training.model_copy(update={"epochs": condition.epochs or self.training.epochs}),
+            training=condition.training(self.training),
             decoder=condition.decoder,
             solver=self.solver.name,
             check_images=self.solver.check_images,
@@ -140,10 +148,9 @@ class NetworkStudy(BaseStudy):
     ) -> ProbeSettings:
         """`changes` are to the condition's keys."""
         condition = self.condition(name).model_copy(update=changes)
+        network = self.network_of(name)
         return ProbeSettings(
-            dynamics=condition.dynamics(
-                self._alpha(name, alpha), steps=condition.probe_steps, noise=condition.probe_noise
-            ),
+            dynamics=condition.probe_dynamics(self._alpha(name, alpha)),
             scaling=condition.scaling,
             images=images,
             solver=self.solver.name,
@@ -152,6 +159,7 @@ class NetworkStudy(BaseStudy):
             movement_tolerance=self.solver.movement_tolerance,
             cross_entropy=condition.probe_cross_entropy,
             seed=seed if condition.probe_noise else 0,
+            network=None if isinstance(network, Papers) else network,
         )
 
     @abstractmethod

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from pcprobe.analysis.settings import Analysis
 from pcprobe.errors import InputError
 from pcprobe.files import read_json
+from pcprobe.network.architectures.papers import Papers
 from pcprobe.network.settings import ProbeSettings
 from pcprobe.pipeline.job import Folder, receipt_name
 from pcprobe.pipeline.receipts import read_receipt
@@ -25,6 +26,18 @@ LEAST_TO_CHOOSE_ON = 50
 
 class RegisteredEvaluation(Evaluation):
     registered_images: Count
+    scored_images: Count | None = None
+    """To keep a bundle small: logits and confidences are kept and analysed for only the first so many images.
+    Whether each prediction was right is kept for all."""
+
+    @property
+    def scored(self) -> int:
+        return self.scored_images or self.images
+
+    @property
+    def tested(self) -> int | None:
+        """The images that have only their accuracy reported, if those are more than the scored ones."""
+        return self.images if self.scored_images else None
 
 
 class Calibration(Settings):
@@ -55,6 +68,8 @@ class Study(NetworkStudy):
             raise ValueError("calibration: it needs exactly one condition with `alpha_gen: calibrated`")
         if self.evaluation.registered_images > self.evaluation.images:
             raise ValueError("evaluation.registered_images: more than evaluation.images")
+        if not self.evaluation.registered_images <= self.evaluation.scored <= self.evaluation.images:
+            raise ValueError("evaluation.scored_images: it must lie between registered_images and images")
         for name, condition in self.conditions.items():
             if not condition.trains_generator:
                 raise ValueError(f"conditions.{name}: with train_steps 0, the probe needs a decoder")
@@ -64,7 +79,7 @@ class Study(NetworkStudy):
             for field in ("condition", "reference", "against_condition", "match"):
                 if (value := getattr(part, field, None)) and value not in self.conditions:
                     raise ValueError(f"{key}.{field}: there is no condition {value}")
-        spare = self.evaluation.images - self.evaluation.registered_images
+        spare = self.evaluation.scored - self.evaluation.registered_images
         if spare < LEAST_TO_CHOOSE_ON and any(
             each.readout == "best_baseline" for each in self.analysis.scores
         ):
@@ -72,6 +87,20 @@ class Study(NetworkStudy):
                 f"evaluation: best_baseline is chosen on images that are not registered, so images must "
                 f"exceed registered_images by at least {LEAST_TO_CHOOSE_ON}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _asks_no_softmax_without_logits(self) -> Self:
+        needing = [self.temperature.condition, self.temperature.match] if self.temperature else []
+        for claim in self.analysis.claims:
+            contrast = claim.contrast
+            if contrast.measure in ("delta", "softmax_accuracy", "softmax_auroc2"):
+                needing += contrast.conditions
+        for name in needing:
+            if name in self.conditions and not self.conditions[name].has_logits:
+                raise ValueError(
+                    f"conditions.{name}: its rule has no logits, so nothing can measure its softmax"
+                )
         return self
 
     @property
@@ -87,6 +116,17 @@ class Study(NetworkStudy):
     @property
     def clamps(self) -> dict[str, str]:
         return {name: condition.movement_clamp for name, condition in self.conditions.items()}
+
+    @property
+    def unresolved_layers(self) -> dict[str, int]:
+        """How many of the lowest layers move by less than the solver resolves, in the papers' bPC."""
+        found = {}
+        for name, condition in self.conditions.items():
+            network, takes_means = self.network_of(name), condition.reduction == "mean"
+            is_bpc = takes_means and condition.alpha_disc and not condition.reconstruct_image
+            if isinstance(network, Papers) and is_bpc and not condition.probe_noise:
+                found[name] = len(network.channels) - 1
+        return found
 
     @property
     def calibrated(self) -> list[str]:
@@ -142,11 +182,15 @@ class Study(NetworkStudy):
     def decisions(self, runs: list[Run]) -> list[str]:
         return [SELECTION] if any(run.alpha for run in runs) else []
 
+    @property
+    def readout_settings(self) -> dict[str, Any]:
+        return self.evaluation.plain(include={"scored_images"}, exclude_none=True)
+
     def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
         files = {
             "checkpoint.safetensors": self.training_settings(run, *folders),
             "evaluation.parquet": self.evaluation_settings(run, *folders),
-            "readouts.parquet": {},
+            "readouts.parquet": self.readout_settings,
         }
         if run.alpha is None:
             files["movement.parquet"] = {"images": self.evaluation.registered_images}
@@ -154,8 +198,8 @@ class Study(NetworkStudy):
 
     def fixed_settings(self) -> dict[str, Any]:
         fixed = self.label() | {"title": self.title, "analysis": self.analysis.plain(), "clamps": self.clamps}
-        fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.images}
-        fixed["scores"] = self.scores
+        fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.scored}
+        fixed |= {"scores": self.scores, "tested_images": self.evaluation.tested}
         if self.calibration:
             fixed |= self.calibration.plain(include={"accuracy_tolerance", "preferred"})
         return fixed | (self.temperature.plain() if self.temperature else {})

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from pcprobe.files import read_json
-from pcprobe.network.settings import Condition, ProbeSettings, RunSettings
+from pcprobe.network.conditions import Condition
+from pcprobe.network.settings import ProbeSettings, RunSettings
 from pcprobe.pipeline.job import Folder
 from pcprobe.pipeline.study import Run
 from pcprobe.settings import Count, Distinct, Name, Positive, Settings, Sorted

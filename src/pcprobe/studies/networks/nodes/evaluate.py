@@ -22,7 +22,7 @@ def build(work: Work) -> dict[str, Any]:
     return probe(work, held_out(work))
 
 
-def trained_network(work: Work, epoch: int | None = None) -> Any:
+def trained_network(work: Work, split: Split, settings: ProbeSettings, epoch: int | None = None) -> Any:
     """The checkpoint's network, on the job's device."""
     from safetensors.torch import load_file
 
@@ -30,14 +30,16 @@ def trained_network(work: Work, epoch: int | None = None) -> Any:
     from pcprobe.network.runtime import prepare
 
     device = prepare(work.options["threads"], work.options["device"])
-    return from_tensors(load_file(work.inputs["checkpoint"]), epoch).to(device)
+    return from_tensors(load_file(work.inputs["checkpoint"]), epoch, split.shape, settings).to(device)
 
 
 def probe(work: Work, split: Split) -> dict[str, Any]:
     from pcprobe.network.evaluation import evaluate
 
     settings = ProbeSettings(**work.settings)
-    table, facts = evaluate(trained_network(work), split, settings, Progress(work.name, "images"))
+    table, facts = evaluate(
+        trained_network(work, split, settings), split, settings, Progress(work.name, "images")
+    )
     work.facts |= facts
     return {"evaluation": table}
 

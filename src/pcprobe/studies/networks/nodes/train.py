@@ -31,6 +31,7 @@ def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
     trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device)
     history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
     errors = history.filter(like="solver_error").astype(float)
+    distances = history.filter(regex="^(relative_movement|gradient_cosine)_").astype(float)
     weights = {
         name: value.cpu().numpy() for name, value in (trainer.network.tensors() | trainer.kept).items()
     }
@@ -40,7 +41,7 @@ def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
         "steps": trainer.total,
         "weights": arrays_digest(weights),
     }
-    return {"checkpoint": weights, "history": history.assign(**errors)}
+    return {"checkpoint": weights, "history": history.assign(**errors, **distances)}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

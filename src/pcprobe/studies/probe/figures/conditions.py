@@ -60,5 +60,7 @@ def logit_norm_figure(summary: pd.DataFrame, conditions: Sequence[str], notice: 
     with canvas(_width(conditions), 2.9, notice) as figure:
         ax = figure.subplots()
         strips(ax, summary, conditions, "logit_norm", paired=False)
-        ax.set(ylabel="Mean L2 norm of the logits", ylim=(0, 1.08 * summary["logit_norm"].max() or 1))
+        ax.set(
+            ylabel="Mean L2 norm of the logits", ylim=(0, 1.08 * summary["logit_norm"].fillna(0).max() or 1)
+        )
     return figure

@@ -25,12 +25,12 @@ def readouts_figure(runs: Mapping[str, pd.DataFrame], notice: str | None) -> Fig
     with canvas(3.0 * columns + 0.3, 5.7 * bands, notice) as figure:
         grid = figure.add_gridspec(2 * bands, columns)
         for n, (title, readouts) in enumerate(runs.items()):
-            logits, correct = by_class(readouts, "logit"), readouts["softmax_correct"]
-            curves = {
-                "Softmax as run": (correct, max_probability(logits)),
-                "Softmax as written": (correct, probability_margin(logits)),
-                "Probe": (readouts["probe_correct"], readouts["probe_margin"]),
-            }
+            curves = {}
+            if "softmax_correct" in readouts:
+                logits, correct = by_class(readouts, "logit"), readouts["softmax_correct"]
+                curves["Softmax as run"] = correct, max_probability(logits)
+                curves["Softmax as written"] = correct, probability_margin(logits)
+            curves["Probe"] = readouts["probe_correct"], readouts["probe_margin"]
             above, below = (figure.add_subplot(grid[2 * (n // columns) + k, n % columns]) for k in (0, 1))
             draw_roc(above, curves, styles=STYLES)
             draw_risk_coverage(below, curves, styles=STYLES)

@@ -11,7 +11,10 @@ from pcprobe.witness import Witness
 
 
 def build(work: Work) -> dict[str, Any]:
-    return {"readouts": read_out(pd.read_parquet(work.inputs["evaluation"]))}
+    readouts = read_out(pd.read_parquet(work.inputs["evaluation"]))
+    if scored := work.settings.get("scored_images"):
+        readouts.loc[scored:, readouts.select_dtypes("floating").columns] = float("nan")
+    return {"readouts": readouts}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

@@ -22,6 +22,15 @@ def movement_scores(movement: pd.DataFrame, clamp: str | None) -> dict[str, Any]
     return {"movement": as_run, **largest, **layers, "movement_images": len(movement) if len(layers) else 0}
 
 
+def test_accuracies(readouts: pd.DataFrame) -> dict[str, float]:
+    """On every evaluated image, whether or not its scores were kept."""
+    correct = readouts.reindex(columns=["softmax_correct", "probe_correct"]).astype(float).mean()
+    return {
+        "softmax_test_accuracy": correct["softmax_correct"],
+        "probe_test_accuracy": correct["probe_correct"],
+    }
+
+
 def build(work: Work) -> dict[str, Any]:
     """Every readout gets its AUROC₂. `scores` lists what else the hypotheses need."""
     settings, rows = work.settings, {}
@@ -39,5 +48,7 @@ def build(work: Work) -> dict[str, Any]:
                 **scores(outputs.table.head(settings["images"])),
             }
             row |= movement_scores(movement, settings["clamps"].get(condition))
+            if tested := settings.get("tested_images"):
+                row |= test_accuracies(pd.read_parquet(work.inputs[f"{run['name']}/readouts"]).head(tested))
             rows[run["name"]] = row | score_columns(outputs, wanted)
     return {"summary": pd.DataFrame([rows[run["name"]] for run in settings["runs"]])}

@@ -18,6 +18,10 @@ from pcprobe.pipeline.job import Work
 def build(work: Work) -> dict[str, Any]:
     inputs = work.inputs
     tables = condition_tables(in_order(pd.read_parquet(inputs["summary"]), work.settings["conditions"]))
+    if unresolved := work.settings.get("unresolved_layers"):
+        tables["movement"]["unresolved_layers"] = [
+            unresolved.get(name, 0) for name in work.settings["conditions"]
+        ]
     if "temperature" in inputs:
         tables |= temperature_tables(pd.read_parquet(inputs["temperature"]))
     if "sweep" in inputs:

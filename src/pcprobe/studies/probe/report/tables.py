@@ -8,6 +8,8 @@ from pcprobe.report.document import Table
 from pcprobe.report.text import mean_and_sd, number
 
 FORMS = {
+    "softmax_test_accuracy": ("Softmax accuracy, all test images", ".2%"),
+    "probe_test_accuracy": ("Probe accuracy, all test images", ".2%"),
     "softmax_accuracy": ("Softmax accuracy", ".1%"),
     "probe_accuracy": ("Probe accuracy", ".1%"),
     "softmax_auroc2": ("Softmax AUROC₂ as run", ".3f"),
@@ -79,8 +81,13 @@ def _split(table: pd.DataFrame) -> Table:
 
 def _movement(table: pd.DataFrame) -> Table:
     layers = range(1, len(table.filter(regex=r"^movement_label_\d+$").columns) + 1)
+
+    def cell(row: dict, clamp: str, layer: int) -> str:
+        is_resolved = layer > row.get("unresolved_layers", 0)
+        return number(row[f"movement_{clamp}_{layer}"], ".2e") if is_resolved else "below resolution"
+
     rows = [
-        [row["condition"], words, *(number(row[f"movement_{clamp}_{n}"], ".2e") for n in layers)]
+        [row["condition"], words, *(cell(row, clamp, n) for n in layers)]
         for row in table.to_dict("records")
         for clamp, words in (("label", "true class"), ("prediction", "softmax's prediction"))
     ]

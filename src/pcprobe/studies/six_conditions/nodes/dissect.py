@@ -15,13 +15,14 @@ COSTLY = True
 
 
 def build(work: Work) -> dict[str, Any]:
-    from pcprobe.network.checkpoints import initialised
+    from pcprobe.network.checkpoints import initialised, task_of
     from pcprobe.studies.six_conditions.dissection import dissect
 
-    trained, seed = trained_network(work), work.settings["seed"]
-    untrained = initialised(Papers(**work.settings["network"]), trained.classes, seed).to(trained.like)
-    settings, report = ProbeSettings(**work.settings["probe"]), Progress(work.name, "images")
-    return {"dissection": dissect(trained, untrained, held_out(work), settings, seed, report)}
+    split, settings, seed = held_out(work), ProbeSettings(**work.settings["probe"]), work.settings["seed"]
+    trained = trained_network(work, split, settings)
+    task = task_of(settings, split.shape, trained.classes)
+    untrained = initialised(Papers(**work.settings["network"]), task, seed).to(trained.like)
+    return {"dissection": dissect(trained, untrained, split, settings, seed, Progress(work.name, "images"))}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

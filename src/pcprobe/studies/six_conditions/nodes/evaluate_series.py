@@ -20,7 +20,8 @@ def build(work: Work) -> dict[str, Any]:
 
     split, tables = held_out(work), []
     for each in work.settings["readings"]:
-        network, settings = trained_network(work, each["epoch"]), ProbeSettings(**each["probe"])
+        settings = ProbeSettings(**each["probe"])
+        network = trained_network(work, split, settings, each["epoch"])
         if work.settings["probed"]:
             report = Progress(f"{work.name}, {each['name']}", "images")
             table, work.facts[each["name"]] = reading(network, split, settings, report)

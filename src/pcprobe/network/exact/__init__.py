@@ -1,0 +1,1 @@
+"""The exact solver: settling in displacements from the starting point. docs/solvers.md explains it."""

@@ -1,0 +1,108 @@
+"""Matrix products. Calling a library costs as much as a small product, so those are compiled."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import njit
+
+from pcprobe.compiled import compiler
+from pcprobe.network.exact.vectors import LANES, WIDE, load, repeated, store
+from pcprobe.network.onednn import product
+
+IN_CACHE = 2**17
+"""The elements of the largest right operand that the compiled loop takes."""
+TINY = 2**18
+"""NumPy takes any other product of up to so many multiplications."""
+
+
+def _panel(width: int) -> Any:
+    @njit
+    def panel(a: Any, b: Any, out: Any, column: int, adding: bool) -> None:
+        """`width` columns of a @ b, six rows at a time. The last row is repeated to fill the last six."""
+        last = len(a) - 1
+        for i0 in range(0, len(a), 6):
+            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
+            i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
+            s0 = s1 = s2 = s3 = s4 = s5 = repeated(0, width)
+            if adding:
+                s0, s1 = load(out, (i0, column), width), load(out, (i1, column), width)
+                s2, s3 = load(out, (i2, column), width), load(out, (i3, column), width)
+                s4, s5 = load(out, (i4, column), width), load(out, (i5, column), width)
+            for k in range(len(b)):
+                row = load(b, (k, column), width)
+                s0 = s0 + repeated(a[np.uintp(i0), k], width) * row
+                s1 = s1 + repeated(a[np.uintp(i1), k], width) * row
+                s2 = s2 + repeated(a[np.uintp(i2), k], width) * row
+                s3 = s3 + repeated(a[np.uintp(i3), k], width) * row
+                s4 = s4 + repeated(a[np.uintp(i4), k], width) * row
+                s5 = s5 + repeated(a[np.uintp(i5), k], width) * row
+            store(out, (i0, column), s0)
+            store(out, (i1, column), s1)
+            store(out, (i2, column), s2)
+            store(out, (i3, column), s3)
+            store(out, (i4, column), s4)
+            store(out, (i5, column), s5)
+
+    return panel
+
+
+_wide, _double, _single = _panel(WIDE), _panel(2 * LANES), _panel(LANES)
+
+
+@compiler(nogil=True)
+def multiply_into(a: Any, b: Any, out: Any, adding: bool) -> None:
+    """Put a @ b in `out`, or add it. The rows of `b` and `out` are contiguous, and whole vectors long."""
+    column, columns = 0, b.shape[1]
+    while column + WIDE <= columns:
+        _wide(a, b, out, column, adding)
+        column += WIDE
+    if column + 2 * LANES <= columns:
+        _double(a, b, out, column, adding)
+        column += 2 * LANES
+    if column < columns:
+        _single(a, b, out, column, adding)
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """An empty array that begins at a cache line, as torch's do, so that no vector straddles two."""
+    return torch.empty(shape, dtype=torch.float32, device="cpu").numpy()
+
+
+def is_small(b: np.ndarray) -> bool:
+    return b.size <= IN_CACHE and b.shape[1] % LANES == 0
+
+
+def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b"""
+    if is_small(b) and b.flags.c_contiguous:
+        out = aligned(len(a), b.shape[1])
+        multiply_into(a, b, out, False)
+        return out
+    if len(a) * b.size <= TINY:
+        return a @ b
+    return product(torch.from_numpy(a), torch.from_numpy(b)).numpy()
+
+
+@compiler(nogil=True)
+def _lower_gram(b: Any, out: Any, room: Any) -> None:
+    for first in range(0, len(b), len(room)):
+        count = min(len(room), len(b) - first)
+        for row in range(count):
+            for column in range(0, b.shape[1], LANES):
+                store(room, (row, column), load(b, (first + row, column), LANES))
+        for left in range(0, b.shape[1], WIDE):
+            right = min(left + WIDE, b.shape[1])
+            rows, panel = room[:count, left : b.shape[1]].T, room[:count, left:right]
+            multiply_into(rows, panel, out[left:, left:right], first > 0)
+    for row in range(len(out)):
+        for column in range(row + 1, len(out)):
+            out[row, column] = out[column, row]
+
+
+def gram(b: np.ndarray) -> np.ndarray:
+    """bᵀ @ b, of which little more than one triangle is computed. Rows must be whole vectors long."""
+    out = aligned(b.shape[1], b.shape[1])
+    # The spare lanes keep the rows of a panel from falling on the same lines of the cache.
+    _lower_gram(np.ascontiguousarray(b), out, aligned(128, b.shape[1] + LANES))
+    return out

@@ -1,0 +1,219 @@
+"""The energy and its descent, in the latents' displacements δ = z − h from where they start.
+
+Each error is its value at the start, plus its layer's δ, less the change of its prediction. None stands for
+an array of zeros, so no work is done on a layer before an error has reached it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from pcprobe.network.base import Network
+from pcprobe.network.exact import kernels
+from pcprobe.network.exact.linear import Linear
+from pcprobe.network.exact.maps import Composition, translated
+from pcprobe.network.exact.operations import Array
+from pcprobe.network.exact.products import aligned
+from pcprobe.network.settings import Dynamics
+
+Force = tuple[float, Array]
+"""A part of the energy's gradient at a layer, as a weight and an array."""
+
+
+@dataclass(slots=True)
+class Term:
+    """½ · weight · ‖error‖², for the prediction of layer `target` from layer `source`."""
+
+    map: Composition
+    source: int
+    target: int
+    weight: float = 0
+    at_start: Array | None = None
+    error: Array | None = None
+
+    @property
+    def is_upward(self) -> bool:
+        return self.source < self.target
+
+
+def _sum(left: Array | None, right: Array | None) -> Any:
+    return right if left is None else left if right is None else left + right
+
+
+def _rows(array: Array) -> Array:
+    return array.reshape(len(array), -1)
+
+
+class Settling:
+    """One batch, under one clamp at a time. Layer 0 is the image, and the last is the clamp."""
+
+    def __init__(self, network: Network, dynamics: Dynamics, images: Array) -> None:
+        self.dynamics, self.top = dynamics, len(network.up)
+        self.layers: list[Any] = [images, *[None] * self.top]
+        self.up = [translated(step) for step in network.up] if dynamics.has_logits else []
+        for level, step in enumerate(self.up):
+            self.layers[level + 1] = step.start(self.layers[level])
+        self.logits = self.layers[-1]
+        self.terms: list[Term] = []
+        if dynamics.alpha_disc:
+            lowest = 0 if dynamics.tie_image else 1
+            self.terms += [Term(self.up[n], n, n + 1) for n in range(lowest, self.top)]
+        if dynamics.alpha_gen and (dynamics.steps or not network.training):
+            lowest = 0 if dynamics.reconstruct_image else 1
+            self.terms += [
+                Term(translated(network.down[n]), n + 1, n) for n in reversed(range(lowest, self.top))
+            ]
+
+    def clamp(self, clamp: Array) -> None:
+        """Start again, under `clamp`."""
+        dynamics, layers = self.dynamics, self.layers
+        layers[-1] = clamp
+        self.shifts: list[Array | None] = [None] * len(layers)
+        for term in self.terms:
+            if term.is_upward:
+                term.at_start = clamp - self.logits if term.target == self.top else None
+            elif not dynamics.has_logits and term.target > 0:
+                layers[term.target] = term.map.start(layers[term.source])
+            elif not dynamics.has_logits or term.source == self.top or term.at_start is None:
+                term.at_start = layers[term.target] - term.map.start(layers[term.source])
+            units = 1 if dynamics.reduction == "sum" else layers[term.target][0].size
+            term.weight = (dynamics.alpha_disc if term.is_upward else dynamics.alpha_gen) / units
+
+    def _is_cross_entropy(self, term: Term) -> bool:
+        return term.target == self.top and self.dynamics.loss == "cross_entropy"
+
+    def _evaluate(self, term: Term) -> None:
+        """Set the term's error, which is the negative slope of its energy at its prediction."""
+        change = term.map.follow(self.shifts[term.source])
+        if self._is_cross_entropy(term):
+            clamp = self.layers[-1]
+            self.log_probabilities = log_softmax(_sum(self.logits, change).astype(np.float64), axis=1)
+            term.error = (clamp - np.exp(self.log_probabilities) * clamp.sum(1, keepdims=True)).astype(
+                np.float32
+            )
+            return
+        term.error = _sum(term.at_start, self.shifts[term.target])
+        if change is not None:
+            term.error = -change if term.error is None else term.error - change
+
+    def evaluate(self) -> None:
+        for term in self.terms:
+            self._evaluate(term)
+
+    def _forces(self, beta: float | None) -> list[list[Force]]:
+        """At each layer. Given `beta`, the weights' gradients are taken in the same pass."""
+        forces: list[list[Force]] = [[] for _ in self.layers]
+        for term in self.terms:
+            self._evaluate(term)
+            if term.error is None:
+                continue
+            forces[term.target].append((term.weight, term.error))
+            if beta is not None:
+                term.map.learn(term.error * (-term.weight / (beta * len(term.error))))
+            if 0 < term.source < self.top:
+                forces[term.source].append((-term.weight, term.map.back(term.error)))
+        return forces
+
+    def _error_forces(self, errors: list[Array | None]) -> list[list[Force]]:
+        """Error-based PC: the top term's gradient is backpropagated to each layer's error."""
+        forces: list[list[Force]] = [[] for _ in self.layers]
+        self._propagate(errors)
+        top = self.terms[-1]
+        self._evaluate(top)
+        slope: Any = top.error
+        for level in reversed(range(1, self.top)):
+            slope = self.up[level].back(slope)
+            forces[level].append((-top.weight, slope))
+            if (error := errors[level]) is not None:
+                forces[level].append((top.weight, error))
+        return forces
+
+    def _propagate(self, errors: list[Array | None]) -> None:
+        for level in range(1, self.top):
+            self.shifts[level] = _sum(self.up[level - 1].follow(self.shifts[level - 1]), errors[level])
+            self.terms[level - 1].error = errors[level]
+
+    def _descend(self, positions: list[Any], forces_at: Callable[[int], list[list[Force]]]) -> None:
+        """Momentum descent on the latents' entries of `positions`."""
+        velocities: dict[int, Array] = {}
+        for step in range(self.dynamics.steps):
+            forces = forces_at(step)
+            for level in range(1, self.top):
+                if not forces[level]:
+                    continue
+                shape = self.layers[level].shape
+                if level not in velocities:
+                    positions[level], velocities[level] = aligned(2, *shape)
+                    positions[level][:] = velocities[level][:] = 0
+                positions[level] = self._advanced(positions[level], velocities[level], forces[level])
+
+    def _advanced(self, position: Array, velocity: Array, forces: list[Force]) -> Array:
+        """The kernel takes two forces at a time. The last pair's call makes the move."""
+        moved, momentum = aligned(*position.shape), float(self.dynamics.momentum)
+        padded = [*forces, (0.0, forces[-1][1])]
+        for (a, first), (b, second) in zip(padded[::2], padded[1::2], strict=False):
+            factors = momentum, a, b, float(self.dynamics.step_size)
+            kernels.advance(
+                position.ravel(), velocity.ravel(), first.ravel(), second.ravel(), factors, moved.ravel()
+            )
+            momentum = 1.0
+        return moved
+
+    def settle(self) -> None:
+        """Afterwards, each term has its settled error."""
+        if self.dynamics.rule == "error_based":
+            errors: list[Array | None] = [None] * len(self.layers)
+            self._descend(errors, lambda _step: self._error_forces(errors))
+            self._propagate(errors)
+            self._evaluate(self.terms[-1])
+        else:
+            self._descend(self.shifts, lambda _step: self._forces(None))
+            self.evaluate()
+
+    def settle_incrementally(self, beta: float, update: Callable[[], None]) -> None:
+        """`update` steps the weights by their gradients, and clears those. The last step's are left."""
+        linear = self.linear_operations()
+        for each in linear:
+            each.hold()
+
+        def forces_at(step: int) -> list[list[Force]]:
+            if step > 0:
+                update()
+                for each in linear:
+                    each.refresh()
+            return self._forces(beta)
+
+        self._descend(self.shifts, forces_at)
+
+    def linear_operations(self) -> list[Linear]:
+        maps = self.up + [term.map for term in self.terms if not term.is_upward]
+        return [each for step in maps for each in step.leaves() if isinstance(each, Linear)]
+
+    def energies(self) -> Array:
+        """The generative and the discriminative energy of each image, in float64."""
+        parts = np.zeros((2, len(self.layers[0])))
+        for term in self.terms:
+            if self._is_cross_entropy(term):
+                parts[1] -= term.weight * np.vecdot(self.layers[-1], self.log_probabilities)
+            elif term.error is not None:
+                parts[int(term.is_upward)] += (
+                    term.weight / 2 * np.vecdot(_rows(term.error), _rows(term.error))
+                )
+        return parts
+
+    def movement(self) -> Array:
+        """(image, latent): the mean of |δ|."""
+        zeros = np.zeros(len(self.layers[0]))
+        return np.stack(
+            [zeros if each is None else np.abs(_rows(each)).mean(1) for each in self.shifts[1:-1]], 1
+        )
+
+    def learn(self, slopes: Array) -> None:
+        """Add the weights' gradients of a loss that has these slopes at the images' energies."""
+        for term in self.terms:
+            if term.error is not None:
+                factors = (-term.weight * slopes).astype(np.float32)[:, None]
+                term.map.learn((_rows(term.error) * factors).reshape(term.error.shape))

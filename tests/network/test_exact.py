@@ -1,0 +1,187 @@
+"""The exact solver against `literal` in float64, and its compiled loops against torch."""
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from network.helpers import MLP, RULES, VGG, gradient_error, network_for, quiet, random_images, study_of
+
+from pcprobe.network.chain import ACTIVATIONS
+from pcprobe.network.checks import probe_errors
+from pcprobe.network.evaluation import evaluate
+from pcprobe.network.exact import kernels, linear, winograd
+from pcprobe.network.exact.maps import translated
+from pcprobe.network.exact.operations import as_array, as_tensor
+from pcprobe.network.exact.products import gram, multiply
+from pcprobe.network.solvers import candidate
+from pcprobe.studies.loading import from_config
+from pcprobe.studies.networks.nodes import evaluate as evaluate_node
+from pcprobe.studies.networks.nodes import train as train_node
+from pcprobe.witness import disagreement
+
+SPLIT = random_images(5)
+NETWORKS = {
+    "mlp": MLP,
+    "vgg": VGG | {"activation": "relu", "batch_norm": True, "convolutions": 2},
+    "residual": {"kind": "residual", "channels": [16], "dense": [8], "blocks": 1, "activation": "gelu_tanh"},
+    "backbone": {"channels": [16], "hidden": 16},
+}
+
+
+@pytest.mark.parametrize("architecture", NETWORKS)
+@pytest.mark.parametrize("rule", RULES)
+def test_exact_follows_literal(rule, architecture):
+    study = study_of(RULES[rule] | {"network": NETWORKS[architecture]})
+    run = study.run_settings("it", 0)
+    network = network_for(run, SPLIT)
+    if rule == "incremental" and network.norms:
+        assert candidate("fast", network, run.dynamics) == "literal"
+    else:
+        assert candidate("fast", network, run.dynamics) == "exact"
+        assert 0 < gradient_error(network, SPLIT, run, "exact") < 1e-4
+    assert 0 < max(probe_errors("exact", network.eval(), SPLIT, study.probe_settings("it", None))) < 1e-5
+
+
+@settings(max_examples=12)
+@given(
+    hidden=st.lists(st.integers(1, 70), min_size=1, max_size=5),
+    images=st.integers(2, 150),
+    steps=st.integers(1, 7),
+    rule=st.sampled_from(["discriminative", "cross-entropy", "nudged"]),
+)
+def test_an_mlp_of_any_shape(hidden, images, steps, rule):
+    condition = RULES[rule] | {"network": MLP | {"hidden": hidden}, "train_steps": steps, "alpha_disc": 2}
+    run, split = study_of(condition).run_settings("it", 0), random_images(images)
+    assert gradient_error(network_for(run, split), split, run, "exact") < 1e-4
+
+
+@pytest.mark.parametrize(("name", "shape"), [("pc-benchmark", (1, 28, 28)), ("vgg5", (3, 32, 32))])
+def test_the_benchmarks_first_layers_are_right_although_they_hardly_move(name, shape):
+    study, split = from_config({"study": name}), random_images(2, shape, 10)._replace(labels=np.array([9, 2]))
+    run = study.run_settings("pc-se", 0).model_copy(update={"scaling": "symmetric"})
+    network = network_for(run, split)
+    assert 0 < gradient_error(network, split, run, "exact") < 1e-4
+
+
+@pytest.mark.parametrize("rule", ["cross-entropy", "error-based", "bidirectional", "generative"])
+def test_both_solvers_give_the_same_table_in_every_layer(rule):
+    study = study_of(RULES[rule] | {"network": VGG, "step_size": 0.01})
+    network, probe = network_for(study.run_settings("it", 0), SPLIT), study.probe_settings("it", None)
+    exact, literal = (
+        evaluate(network, SPLIT, probe.model_copy(update={"solver": name}), quiet)[0]
+        for name in ("fast", "literal")
+    )
+    assert (exact.pop("solver")[0], literal.pop("solver")[0]) == ("exact", "literal")
+    assert exact.dtypes.equals(literal.dtypes)
+    for name in exact:
+        np.testing.assert_allclose(
+            exact[name], literal[name], 1e-3, 1e-7 if "logit" in name else 0, err_msg=name
+        )
+
+
+@pytest.mark.parametrize("fault", ["start", "adjoint"])
+def test_the_check_and_the_witness_notice_a_fault_in_the_exact_solver(monkeypatch, fault):
+    study = study_of(RULES["discriminative"] | {"network": VGG}, epochs=2)
+    run, probe = study.run_settings("it", 0), study.probe_settings("it", None)
+    jobs = ((train_node, run.plain()), (evaluate_node, probe.plain()))
+    before = [node.witness(given) for node, given in jobs]
+    if fault == "start":
+        monkeypatch.setattr(linear.Dense, "apply", lambda _, x, weight: np.abs(x @ weight.T))
+    else:
+        monkeypatch.setattr(linear.Dense, "adjoint_map", lambda it: lambda slope: -slope @ it.weight)
+    network = network_for(run, SPLIT)
+    assert gradient_error(network, SPLIT, run, "exact") > 0.1
+    assert evaluate(network, SPLIT, probe, quiet)[1]["solver"] == "literal"
+    for stored, (node, given_settings) in zip(before, jobs, strict=True):
+        assert disagreement(stored, node.witness(given_settings)).startswith("exact in float32")
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_has_a_witness_that_tells_it_from_a_neighbour(rule):
+    condition = RULES[rule] | {"network": MLP, "scaling": "own"}
+    ours, other = (
+        study_of(condition | changes, epochs=2, validation_images=50)
+        for changes in ({}, {"step_size": 0.11, "learning_rate": 3.1e-3})
+    )
+    for node, settings_of in (
+        (train_node, lambda study: study.run_settings("it", 0).plain()),
+        (evaluate_node, lambda study: study.probe_settings("it", None).plain()),
+    ):
+        witness = node.witness(settings_of(ours))
+        assert "literal in float64" in witness and "exact in float32" in witness
+        assert disagreement(witness, node.witness(settings_of(other)))
+
+
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_an_activations_change_keeps_its_precision_however_small(name):
+    module, random = ACTIVATIONS[name](), np.random.default_rng(0)
+    operation = translated(module)
+    x = np.concatenate([random.normal(0, 2, (1, 4000)), [[-200, 200, 1e-4]]], 1).astype("f4")
+    exact = torch.tensor(x).double()
+    np.testing.assert_allclose(operation.start(x), module(exact), rtol=1e-6, atol=1e-6)
+    for size in (1e-9, 1e-5, kernels.NEAR, 3):
+        shift = random.normal(0, size, x.shape).astype("f4")
+        moved = (exact + torch.tensor(shift)).requires_grad_()
+        change = (module(moved) - module(exact)).detach().numpy()
+        assert np.linalg.norm(operation.move(shift) - change) < 3e-5 * np.linalg.norm(change)
+        (slope,) = torch.autograd.grad(module(moved).sum(), moved)
+        np.testing.assert_allclose(operation.back(np.ones_like(x)), slope, atol=2e-6)
+
+
+def test_pooling_lets_the_smallest_shift_decide_a_tie_and_knows_that_gelu_dips():
+    operation = translated(torch.nn.GELU(), torch.nn.MaxPool2d(2))
+    x = np.array([[[1, -0.5], [1, -4]], [[1, -0.7], [0, -1]]], "f4")[None]
+    np.testing.assert_allclose(operation.start(x).ravel(), F.gelu(torch.tensor([1.0, -4])), atol=1e-6)
+    shift = np.zeros_like(x)
+    shift[0, 1, 0, 0] = 1e-12
+    assert operation.move(shift)[0, 0, 0, 0] == pytest.approx(1.0833e-12, rel=1e-4, abs=0)
+    assert np.argwhere(operation.back(np.ones((1, 1, 1, 2), "f4"))[0]).tolist() == [[0, 1, 1], [1, 0, 0]]
+
+
+@given(sizes=st.tuples(st.integers(1, 20), st.integers(1, 20), st.integers(1, 16)), flipped=st.booleans())
+def test_the_compiled_product(sizes, flipped):
+    random, (rows, depth, eighths) = np.random.default_rng(0), sizes
+    a = random.random((depth, rows), "f4").T if flipped else random.random((rows, depth), "f4")
+    b = random.random((depth, 8 * eighths), "f4")
+    np.testing.assert_allclose(multiply(a, b), a.astype(float) @ b, rtol=1e-5)
+
+
+@given(
+    size=st.tuples(st.integers(1, 9), st.integers(1, 11), st.integers(1, 11)),
+    outputs=st.sampled_from([16, 48, 128]),
+)
+def test_winograds_convolution(size, outputs):
+    torch.manual_seed(0)
+    x, weight = torch.randn(size[0], 32, *size[1:]), torch.randn(outputs, 32, 3, 3)
+    expected = F.conv2d(x, weight, padding=1)
+    assert (
+        as_tensor(winograd.Filters(weight.numpy()).convolve(as_array(x))) - expected
+    ).norm() < 1e-5 * expected.norm()
+
+
+@given(
+    size=st.tuples(st.integers(1, 9), st.integers(1, 6), st.integers(1, 6)), outputs=st.sampled_from([3, 16])
+)
+def test_winograds_form_of_an_upsampled_convolution_and_of_the_gradients(size, outputs):
+    torch.manual_seed(0)
+    x, weight = torch.randn(size[0], 16, *size[1:]).requires_grad_(), torch.randn(outputs, 16, 3, 3)
+    fine = F.interpolate(x, scale_factor=2)
+    y = F.conv2d(fine, weight.requires_grad_(), padding=1)
+    slope, filters = torch.randn_like(y), winograd.UpsampledFilters(weight.detach().numpy())
+    y.backward(slope)
+    pairs = [
+        (as_tensor(filters.convolve(as_array(x))), y),
+        (as_tensor(filters.back(as_array(slope))), x.grad),
+    ]
+    if winograd.suits(weight.shape):
+        pairs.append((torch.tensor(winograd.weight_gradient(as_array(fine), as_array(slope))), weight.grad))
+    for found, expected in pairs:
+        assert (found - expected).norm() < 1e-5 * expected.norm()
+
+
+@given(rows=st.integers(1, 300), vectors=st.integers(1, 10))
+def test_the_gram_matrix(rows, vectors):
+    b = np.random.default_rng(0).random((rows, 16 * vectors), "f4")
+    np.testing.assert_allclose(gram(b), b.T.astype(float) @ b, rtol=1e-5)
