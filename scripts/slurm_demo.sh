@@ -4,6 +4,7 @@
 #   sudo apt-get install slurm-wlm munge && pip install ".[slurm]"
 #   sudo env "PATH=$PATH" scripts/slurm_demo.sh [STUDY]
 #
+# STUDY is `demo` unless you name another, which may be one of yours in ./config.
 # It starts its own daemons from a temporary folder and stops them at the end. The system's Slurm is not used.
 set -euo pipefail
 study=${1:-demo}
@@ -35,6 +36,10 @@ NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(nproc) RealM
 PartitionName=main Nodes=node Default=YES State=UP
 CONF
 mkdir "$work/state" "$work/spool" "$work/cluster" "$work/local"
+if [ -d config ]; then
+  cp -r config "$work/cluster"
+  cp -r config "$work/local"
+fi
 # The executor clears SLURM_CONF before it calls srun.
 mkdir "$work/bin"
 printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" > "$work/bin/srun"
