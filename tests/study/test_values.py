@@ -106,7 +106,7 @@ def keys_of(values, prefix=()):
             yield from keys_of(value, (*prefix, key))
 
 
-@pytest.mark.parametrize("name", ["demo", "six-conditions-quick", "rgp-quick"])
+@pytest.mark.parametrize("name", ["demo", "vgg5", "six-conditions-quick", "rgp-quick"])
 def test_any_value_of_any_key_is_refused_or_gives_each_run_its_settings(name):
     whole, faults = from_config({"study": name}).plain(), []
     for keys in keys_of(whole):
