@@ -15,6 +15,9 @@ set-resources:
   train:
     mem_mb: 3000
     runtime: 60
+  run_command:
+    mem_mb: 3000
+    runtime: 60
   evaluate: &evaluation
     mem_mb: 2000
     runtime: 20

@@ -21,7 +21,7 @@ from pcprobe.rgp.settings import Settings as Estimator
 from pcprobe.settings import Settings
 from pcprobe.studies.loading import from_config
 
-NEVER_LEFT_OUT = {"data_dir", "pad", "flip", "weight_decay", "solver", "name", "check_images"} | {
+NEVER_LEFT_OUT = {"data_dir", "analysis", "pad", "flip", "weight_decay", "solver", "name", "check_images"} | {
     f"{kind}_tolerance" for kind in ("gradient", "energy", "movement")
 }
 """Keys with a default that no plan or receipt lacks: they are in none, or were once required."""

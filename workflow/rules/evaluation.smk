@@ -21,6 +21,30 @@ rule evaluate:
         pipeline.build(input, output, params, log)
 
 
+# A condition may leave training and evaluation to an outside command.
+rule run_command:
+    input:
+        data=rules.data.output.data,
+    output:
+        evaluation=f"{RUN}/evaluation.parquet",
+    log:
+        f"{LOGS}/{{name}}/run_command.log",
+    wildcard_constraints:
+        name=rf"runs/({one_of(study.commands)})/seed-\d+",
+    threads: study.threads
+    resources:
+        **GPU,
+    params:
+        node="pcprobe.studies.probe.nodes.run_command",
+        settings=lambda w: study.command_settings(study.run(w.name)),
+        options={"threads": study.threads},
+    run:
+        pipeline.build(input, output, params, log)
+
+
+ruleorder: run_command > evaluate
+
+
 rule read_out:
     input:
         evaluation=f"{RUN}/evaluation.parquet",

@@ -16,7 +16,9 @@ def command(study: options.Study = None, config: options.Config = None) -> None:
     classes = int(max(train.labels.max(), test.labels.max())) + 1
     device, total, width = prepare(chosen.threads, chosen.device), 0.0, max(map(len, chosen.conditions))
     print(f"{len(train.labels):,} training and {len(test.labels):,} test images of {classes} classes")
-    for name in chosen.conditions:
+    for name in chosen.commands:
+        print(f"{name:{width}}  an outside command, which is not tried or counted")
+    for name in chosen.network_conditions:
         trainer = Trainer(name, chosen.run_settings(name, chosen.seeds[0]), train, classes, device)
         training = training_cost(trainer)
         runs = [run for run in chosen.runs() if run.condition == name]

@@ -27,6 +27,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "kept_epochs": [],
     "seed": 0,
     "movement_clamp": "label",
+    "files": [],
     "read_epochs": [],
     "read_noise": [],
     "rule": "papers",

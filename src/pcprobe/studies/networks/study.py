@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from pcprobe.data.fingerprint import RECORDS, fingerprint
 from pcprobe.data.settings import MAX_IMAGES, OWN_SOURCES, TEST_IMAGES, Data, require_test_images
@@ -28,6 +28,7 @@ from pcprobe.pipeline.receipts import read_receipt
 from pcprobe.pipeline.registration import read_registration
 from pcprobe.pipeline.study import BaseStudy, Run
 from pcprobe.settings import Count, Name, Seeds, Settings
+from pcprobe.studies.networks.command import Command
 
 SUMMARY = "results/summary.parquet"
 MAX_RUNS = 3000
@@ -54,14 +55,27 @@ def _registered_images(folder: Folder) -> str | None:
     return None
 
 
+def _kind_of_condition(value: Any) -> str:
+    is_command = isinstance(value, Command) or (isinstance(value, Mapping) and "command" in value)
+    return "[command]" if is_command else "[network]"  # Error messages leave out what is in brackets.
+
+
+AnyCondition = Annotated[
+    Annotated[Condition, Tag("[network]")] | Annotated[Command, Tag("[command]")],
+    Discriminator(_kind_of_condition),
+]
+
+
 class NetworkStudy(BaseStudy):
     data: Data
     data_dir: Annotated[Path, AfterValidator(_at_home)] = Path("data")
     device: Device = "cpu"
     network: Architecture | None = None
     """The network of every condition that has none of its own. See docs/networks.md."""
-    training: Training
-    conditions: Mapping[Name, Condition] = Field(min_length=1)
+    training: Training | None = None
+    """How every network is trained. A study of outside commands alone needs none."""
+    conditions: Mapping[Name, AnyCondition] = Field(min_length=1)
+    """The ways of building and training a network that the study compares, each under a name of yours."""
     seeds: Seeds = Field(min_length=3)
     evaluation: Evaluation
     solver: Solver = Solver()
@@ -72,10 +86,21 @@ class NetworkStudy(BaseStudy):
             raise ValueError(f"evaluation.images: {self.data.source} has only {available} test images")
         if self.run_count > MAX_RUNS:
             raise ValueError(f"seeds: {self.run_count} runs are more than the limit of {MAX_RUNS}")
-        for name, condition in self.conditions.items():
+        for name, condition in self.network_conditions.items():
             if not (condition.network or self.network):
                 raise ValueError(f"network: give one to the study, or to condition {name}")
+            if not self.training:
+                raise ValueError(f"training: condition {name} needs it")
         return self
+
+    @property
+    def network_conditions(self) -> dict[str, Condition]:
+        """Those that pcprobe trains itself."""
+        return {name: each for name, each in self.conditions.items() if isinstance(each, Condition)}
+
+    @property
+    def commands(self) -> dict[str, Command]:
+        return {name: each for name, each in self.conditions.items() if isinstance(each, Command)}
 
     def network_of(self, name: str) -> Architecture:
         network = self.condition(name).network or self.network
@@ -83,7 +108,8 @@ class NetworkStudy(BaseStudy):
         return network
 
     def code_files(self) -> list[str]:
-        return sorted({str(path) for name in self.conditions for path in self.network_of(name).code_files})
+        owners: list[Any] = [*map(self.network_of, self.network_conditions), *self.commands.values()]
+        return sorted({str(path) for owner in owners for path in owner.code_files})
 
     @property
     def run_count(self) -> int:
@@ -115,7 +141,9 @@ class NetworkStudy(BaseStudy):
             raise InputError(
                 f"there is no condition {name}; study {self.name} has {', '.join(self.conditions)}"
             )
-        return self.conditions[name]
+        if isinstance(condition := self.conditions[name], Command):
+            raise InputError(f"condition {name} is run by an outside command, so it has no network here")
+        return condition
 
     def main_runs(self, *conditions: str) -> list[Run]:
         """Conditions are in alphabetical order, so that their order in a study file changes nothing."""
@@ -130,6 +158,7 @@ class NetworkStudy(BaseStudy):
 
     def run_settings(self, name: str, seed: int, alpha: float | None = None) -> RunSettings:
         condition = self.condition(name)
+        assert self.training
         return RunSettings(
             seed=seed,
             network=self.network_of(name),
@@ -180,7 +209,9 @@ class NetworkStudy(BaseStudy):
     def trained_alike(self) -> dict[str, str]:
         """For each condition, the first in alphabetical order that trains exactly as it does."""
         first: dict[str, str] = {}
-        fixed = (name for name in sorted(self.conditions) if self.conditions[name].alpha_gen != "calibrated")
+        fixed = sorted(
+            name for name, each in self.network_conditions.items() if each.alpha_gen != "calibrated"
+        )
         return {name: first.setdefault(digest(self.run_settings(name, 0).plain()), name) for name in fixed}
 
     def before_training(self, run: Run, trained_alike: Mapping[str, str]) -> list[str]:

@@ -26,9 +26,17 @@ LEAST_TO_CHOOSE_ON = 50
 
 class RegisteredEvaluation(Evaluation):
     registered_images: Count
+    """How many of the first test images the hypotheses are tested on. By default, all that are evaluated."""
     scored_images: Count | None = None
     """To keep a bundle small: logits and confidences are kept and analysed for only the first so many images.
     Whether each prediction was right is kept for all."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _registers_all_by_default(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "images" in values:
+            return {"registered_images": values["images"]} | values
+        return values
 
     @property
     def scored(self) -> int:
@@ -55,7 +63,8 @@ class Temperature(Settings):
 
 class Study(NetworkStudy):
     evaluation: RegisteredEvaluation
-    analysis: Analysis
+    analysis: Analysis = Analysis(significance=0.05, normality=0.05, order=(), hypotheses={})
+    """The hypotheses, and the rules that decide them. Without it, the study only describes its runs."""
     calibration: Calibration | None = None
     temperature: Temperature | None = None
 
@@ -70,7 +79,7 @@ class Study(NetworkStudy):
             raise ValueError("evaluation.registered_images: more than evaluation.images")
         if not self.evaluation.registered_images <= self.evaluation.scored <= self.evaluation.images:
             raise ValueError("evaluation.scored_images: it must lie between registered_images and images")
-        for name, condition in self.conditions.items():
+        for name, condition in self.network_conditions.items():
             if not condition.trains_generator:
                 raise ValueError(f"conditions.{name}: with train_steps 0, the probe needs a decoder")
         named = {f"analysis.hypotheses.{name}": each for name, each in self.analysis.hypotheses.items()}
@@ -97,7 +106,7 @@ class Study(NetworkStudy):
             if contrast.measure in ("delta", "softmax_accuracy", "softmax_auroc2"):
                 needing += contrast.conditions
         for name in needing:
-            if name in self.conditions and not self.conditions[name].has_logits:
+            if name in self.network_conditions and not self.condition(name).has_logits:
                 raise ValueError(
                     f"conditions.{name}: its rule has no logits, so nothing can measure its softmax"
                 )
@@ -121,7 +130,7 @@ class Study(NetworkStudy):
     def unresolved_layers(self) -> dict[str, int]:
         """How many of the lowest layers move by less than the solver resolves, in the papers' bPC."""
         found = {}
-        for name, condition in self.conditions.items():
+        for name, condition in self.network_conditions.items():
             network, takes_means = self.network_of(name), condition.reduction == "mean"
             is_bpc = takes_means and condition.alpha_disc and not condition.reconstruct_image
             if isinstance(network, Papers) and is_bpc and not condition.probe_noise:
@@ -130,7 +139,9 @@ class Study(NetworkStudy):
 
     @property
     def calibrated(self) -> list[str]:
-        return [name for name, condition in self.conditions.items() if condition.alpha_gen == "calibrated"]
+        return [
+            name for name, condition in self.network_conditions.items() if condition.alpha_gen == "calibrated"
+        ]
 
     def calibration_runs(self) -> list[Run]:
         sweep = self.calibration
@@ -174,6 +185,10 @@ class Study(NetworkStudy):
     def evaluation_settings(self, run: Run, *folders: Folder) -> dict[str, Any]:
         return self.probes(self._with_selected_alpha(run, folders))[0].plain()
 
+    def command_settings(self, run: Run) -> dict[str, Any]:
+        command = self.commands[run.condition].plain(include={"command", "files"})
+        return command | {"seed": run.seed, "images": self.evaluation.images}
+
     def before_training(self, run: Run, trained_alike: Mapping[str, str]) -> list[str]:
         if run.alpha is None and run.condition in self.calibrated:
             return [SELECTION]
@@ -187,11 +202,14 @@ class Study(NetworkStudy):
         return self.evaluation.plain(include={"scored_images"}, exclude_none=True)
 
     def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
-        files = {
-            "checkpoint.safetensors": self.training_settings(run, *folders),
-            "evaluation.parquet": self.evaluation_settings(run, *folders),
-            "readouts.parquet": self.readout_settings,
-        }
+        if run.condition in self.commands:
+            files = {"evaluation.parquet": self.command_settings(run)}
+        else:
+            files = {
+                "checkpoint.safetensors": self.training_settings(run, *folders),
+                "evaluation.parquet": self.evaluation_settings(run, *folders),
+            }
+        files["readouts.parquet"] = self.readout_settings
         if run.alpha is None:
             files["movement.parquet"] = {"images": self.evaluation.registered_images}
         return {run.file(name): settings for name, settings in files.items()}

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from pcprobe.files import read_json
 from pcprobe.network.conditions import Condition
-from pcprobe.network.settings import ProbeSettings, RunSettings
+from pcprobe.network.settings import ProbeSettings, RunSettings, Training
 from pcprobe.pipeline.job import Folder
 from pcprobe.pipeline.study import Run
 from pcprobe.settings import Count, Distinct, Name, Positive, Settings, Sorted
@@ -46,6 +46,7 @@ class Rules(Settings):
 class Study(NetworkStudy):
     kind: Literal["six-conditions"]
     conditions: Mapping[Name, Experiment]
+    training: Training
     rules: Rules
 
     @model_validator(mode="after")
