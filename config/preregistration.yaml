@@ -9,6 +9,7 @@ seeds: [6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
 
 conditions:
   stdpc-ce: &stdpc
+    description: Standard PC, with only top-down errors, trained with cross-entropy on its output.
     alpha_gen: 1
     alpha_disc: 0
     readout: cross_entropy
@@ -20,8 +21,10 @@ conditions:
     movement_clamp: label
   stdpc-mse:
     <<: *stdpc
+    description: Standard PC, trained with squared error in place of cross-entropy.
     readout: mse
   bpc:
+    description: Bidirectional PC, whose energy has bottom-up errors as well as top-down ones.
     alpha_gen: calibrated
     alpha_disc: 1
     readout: none

@@ -14,6 +14,7 @@ conditions:
   stdpc-mse: null
   bpc: {alpha_gen: 1.0e-5, movement_clamp: label}
   bpc-moving:
+    description: Bidirectional PC with summed errors and its first layer tied to the image, so that its latents move.
     # At 1e-5 the convolutional layers still stay put. This is the first of 1e-5, 0.03 and 0.3 that moved a
     # layer ten times as far as stdpc-ce's, in short trials on seed 1 that did not look at Δ.
     alpha_gen: 0.3

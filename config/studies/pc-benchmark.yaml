@@ -15,6 +15,7 @@ seeds: [1, 2, 3, 4, 5]
 
 conditions:
   pc-se:
+    description: "Discriminative PC: each layer predicts the next, with squared error on the output."
     rule: discriminative
     train_steps: 5
     step_size: 0.02607
@@ -22,6 +23,7 @@ conditions:
     learning_rate: 2.972e-4
     weight_decay: 1.838e-3
   pc-ce:
+    description: Discriminative PC with cross-entropy on the output.
     rule: discriminative
     loss: cross_entropy
     train_steps: 5
@@ -30,6 +32,7 @@ conditions:
     learning_rate: 2.771e-4
     weight_decay: 8.403e-4
   positive-nudging:
+    description: Discriminative PC whose output is moved only part of the way to the label in training.
     rule: discriminative
     nudging: {beta: 0.75, growth: 0.02}
     train_steps: 8
@@ -38,6 +41,7 @@ conditions:
     learning_rate: 2.837e-4
     weight_decay: 4.780e-4
   negative-nudging:
+    description: Discriminative PC whose output is moved away from the label in training, with the weights' step reversed.
     rule: discriminative
     nudging: {beta: -0.9, growth: 0.02}
     network: {<<: *mlp, activation: leaky_relu}
@@ -47,6 +51,7 @@ conditions:
     learning_rate: 2.849e-4
     weight_decay: 2.520e-4
   ipc:
+    description: Incremental PC, whose weights learn at every step of settling.
     rule: incremental
     network: {<<: *mlp, activation: leaky_relu}
     train_steps: 8
@@ -56,6 +61,7 @@ conditions:
     weight_decay: 1.162e-2
   # The controls are probed with the settling of pc-se and pc-ce.
   bp-se:
+    description: "A control: backpropagation with squared error."
     rule: backpropagation
     network: {<<: *mlp, activation: relu}
     learning_rate: 2.751e-4
@@ -64,6 +70,7 @@ conditions:
     step_size: 0.02607
     momentum: 0.1
   bp-ce:
+    description: "A control: backpropagation with cross-entropy."
     rule: backpropagation
     loss: cross_entropy
     network: {<<: *mlp, activation: hard_tanh}

@@ -12,6 +12,7 @@ seeds: [42, 43, 44]
 # C2 trains nothing: it looks inside C1's network.
 conditions:
   c1:
+    description: Standard PC, trained with cross-entropy on its output, and read as it trains.
     <<: &standard
       alpha_gen: 1
       alpha_disc: 0
@@ -24,6 +25,7 @@ conditions:
       softmax: max_probability
     read_epochs: [5, 10, 15, 20]
   c3:
+    description: A network trained by backpropagation, with a post hoc decoder.
     <<: *standard
     train_steps: 0
     epochs: 5
@@ -31,11 +33,13 @@ conditions:
     probe_steps: 0
     probe_cross_entropy: true
   c4:
+    description: The control, trained by backpropagation for as long as C1. It has no probe.
     <<: *standard
     train_steps: 0
     probe_steps: 0
     read_epochs: [5, 10, 15, 20]
   c5: &langevin
+    description: Standard PC, trained and probed with noise in its settling.
     <<: *standard
     epochs: 10
     train_steps: 50
@@ -45,6 +49,7 @@ conditions:
     softmax: probability_margin
     read_noise: [1.0e-3, 1.0e-2, 1.0e-1, 1]
   c6:
+    description: C5 with its losses averaged over the last noisy states (MCPC).
     <<: *langevin
     train_samples: 10
     read_noise: [1.0e-2]

@@ -17,7 +17,13 @@ evaluation: {images: 10000, registered_images: 1000}
 seeds: [1, 2, 3]
 
 conditions:
-  pc-se: {rule: discriminative, scaling: own, train_steps: 7, step_size: 0.02349, momentum: 0.3}
+  pc-se:
+    description: "Discriminative PC: each layer predicts the next, with squared error on the output."
+    rule: discriminative
+    scaling: own
+    train_steps: 7
+    step_size: 0.02349
+    momentum: 0.3
 
 analysis:
   significance: 0.05

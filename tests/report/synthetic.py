@@ -37,7 +37,9 @@ def evaluation(random, images, scale=1.0, signal=2.0):
 
 
 def made_up(job, folder, payloads):
-    provenance = describe(replace(job, options={}), dict.fromkeys(job.inputs), code_hash()) | {"facts": {}}
+    provenance = describe(replace(job, options={}), dict.fromkeys(job.inputs), code_hash()) | {
+        "facts": {"solver": "fast"}
+    }
     publish(job, folder, encode_outputs(job, payloads, provenance), provenance)
 
 
@@ -55,7 +57,11 @@ def built(root, overrides, skip=(), flawless=()):
         if job.node == "evaluate":
             scale, signal = 3 if "stdpc-ce" in job.run else 0.2, 50 if job.run in flawless else 2
             made_up(job, folder, {"evaluation": evaluation(random, job.settings["images"], scale, signal)})
-        elif not job.node.startswith(("data", "draw_sample", "train", *skip)):
+        elif job.node == "train":
+            epochs = np.arange(1, 4)
+            history = pd.DataFrame({"epoch": epochs, "loss": job.settings["seed"] / epochs})
+            made_up(job, folder, {"checkpoint": {"weight": np.zeros(1)}, "history": history})
+        elif not job.node.startswith(("data", "draw_sample", *skip)):
             run_job(job, Call(folder, "test"))
     return study, folder
 

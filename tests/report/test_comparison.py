@@ -8,7 +8,8 @@ from report.synthetic import built, table
 from scipy import stats
 
 from pcprobe.analysis.comparison import compare, expected_range, printed_range
-from pcprobe.report.comparison import comparison_in_words, comparison_tables
+from pcprobe.report.columns import columns, lines, shown
+from pcprobe.report.comparison import comparison_tables, outcome
 
 
 def judge(results, **figure):
@@ -110,8 +111,8 @@ def test_every_published_figure_finds_ours(tmp_path):
     assert (rows["ours"].notna() ^ rows["ours_text"].notna()).all()
     assert "not in this study" not in set(rows["ours_text"])
     assert rows["verdict"].isna().all() and not rows["beyond_limit"].any()
-    assert "none is judged" in comparison_in_words(rows)
-    assert all("Verdict" not in shown.header for shown in comparison_tables(rows))
+    assert outcome(rows) is None
+    assert all("Verdict" not in each.header for each in comparison_tables(rows))
     ours = rows.set_index("label")["ours"]
     assert ours["bpc probe AUROC₂"] == pytest.approx(table(folder, "table1")["probe_auroc2"].iloc[-1])
     assert ours["Share removed"] == pytest.approx(table(folder, "table3")["share_removed"][0])
@@ -119,7 +120,14 @@ def test_every_published_figure_finds_ours(tmp_path):
 
 def test_a_judged_figure_is_shown_with_its_range_and_verdict():
     rows = judge({"a": [0.70, 0.71, 0.72]}, value="78.5%", limit=0.015).to_frame().T.infer_objects()
-    (shown,) = comparison_tables(rows)
-    expected = ["78.5%", "71.00%", "[68.52%, 73.48%]", "[68.17%, 73.83%]", "differs, beyond the limit"]
-    assert shown.rows == [["Figure (§1)", *expected]]
-    assert "0 replicated, 1 different" in comparison_in_words(rows)
+    (table,) = comparison_tables(rows)
+    (line,) = lines(columns(table))
+    ours, expected = ["71.00%", "68.52%", "73.48%"], ["68.17%", "73.83%"]
+    assert [shown(cell) for _, _, cell in line] == [
+        "Figure (§1)",
+        "78.5%",
+        *ours,
+        *expected,
+        "differs, far off",
+    ]
+    assert "0 agree with ours and 1 differ" in outcome(rows)

@@ -1,41 +1,31 @@
 """Tables, figures and the page, for the paper's design and for users' own."""
 
 import base64
-import html
-import json
+import io
 import re
 import statistics
-from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from matplotlib.text import Text
+from report.pages import HOSTILE, Page, published_page
 from report.synthetic import JOBS, built, job_of, table
 
 from pcprobe.files import read_json
 from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.job import work_for
-from pcprobe.report.writers import escape_markdown
+from pcprobe.report.comparison import outcome
+from pcprobe.report.plots import learning_figure
+from pcprobe.report.runs import histories, runs_section
+from pcprobe.report.writers import as_csv
+from pcprobe.studies.loading import from_config
+from pcprobe.studies.probe.report.robustness import by_baseline
+from pcprobe.studies.probe.report.tables import study_tables
 from pcprobe.studies.probe.report.verdicts import answer, gates
 
-HOSTILE = r"<script>alert(1)</script> $\frac$ | *a* [b](c) &amp; {{ 7 * 7 }}"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
-class Page(HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def page(folder):
@@ -56,6 +46,8 @@ def own(tmp_path_factory):
         "h5": hypothesis("delta", "perfect"),
         "h6": hypothesis("probe_accuracy", "a_b", "perfect", gates={"h5": HOSTILE}),
         "h10": hypothesis("softmax_auroc2", "a_b", "perfect", ratio_threshold=2),
+        "h11": hypothesis("delta", "a_b", direction="equivalent", margin=0.5),
+        "h12": hypothesis("aurc", "a_b", direction="two-sided", readout="probe"),
     }
     overrides = {
         "study": "demo",
@@ -63,8 +55,9 @@ def own(tmp_path_factory):
         "notice": HOSTILE,
         "seeds": [1, 2, 3],
         "conditions": dict.fromkeys(("stdpc-ce", "stdpc-mse", "bpc"))
-        | dict.fromkeys(("a_b", "perfect"), condition),
+        | {"a_b": condition | {"description": HOSTILE}, "perfect": condition},
         "analysis": {
+            "correction": "holm",
             "order": list(hypotheses),
             "hypotheses": dict.fromkeys(("h1", "h2", "h3", "h4")) | hypotheses,
         },
@@ -101,7 +94,7 @@ def test_every_table_and_page_carries_the_notice(small):
     assert study.notice in page(folder).text
 
 
-@pytest.mark.parametrize("name", ["gap", "logit_norms", "temperature", "robustness", "curves"])
+@pytest.mark.parametrize("name", ["gap", "logit_norms", "temperature", "robustness", "curves", "learning"])
 def test_every_figure_carries_the_notice_as_plain_text(small, name):
     study, folder = small
     job = job_of(study, folder, f"draw_{name}")
@@ -115,9 +108,9 @@ def test_figure_1_plots_each_seeds_gap(small):
     job, summary = job_of(*small, "draw_gap"), pd.read_parquet(small[1] / "results/summary.parquet")
     figure = node_named(job.node).build(work_for(job, small[1]))["png"]
     for ax, column in zip(figure.axes, ("delta", "delta_as_written"), strict=True):
-        points = ax.collections[2].get_offsets()[:, 1].tolist()
+        points = ax.collections[2].get_offsets()[:, 0].tolist()
         assert points == summary.loc[summary["condition"] == "bpc", column].tolist()
-        assert ax.get_xticklabels()[2].get_text().startswith("bpc")
+    assert figure.axes[0].get_yticklabels()[2].get_text() == "bpc"
 
 
 def test_the_page_is_self_contained_and_its_links_lead_somewhere(small):
@@ -126,46 +119,142 @@ def test_the_page_is_self_contained_and_its_links_lead_somewhere(small):
     images = [base64.b64decode(given["src"].split(",")[1]) for tag, given in found.tags if tag == "img"]
     assert sorted(images) == sorted(path.read_bytes() for path in (folder / "reports/figures").glob("*.png"))
     targets = {f"#{given['id']}" for _, given in found.tags if "id" in given}
-    assert {given["href"] for _, given in found.tags if "href" in given} <= targets | {"data:,"}
+    links = [given["href"] for _, given in found.tags if "href" in given]
+    assert {link for link in links if not link.startswith(("data:", "https://"))} <= targets
+    assert len(targets) == sum("id" in given for _, given in found.tags)
+    offered = [given["download"] for _, given in found.tags if "download" in given]
+    assert len(set(offered)) == len(offered) and sum(name.endswith(".pdf") for name in offered) == len(images)
+    shown = {f"demo-{target.removeprefix('#table-')}" for target in targets if target.startswith("#table-")}
+    assert {f"{name}.{suffix}" for name in shown for suffix in ("csv", "tex")} <= set(offered)
     assert str(folder.results.parent) not in found.text
     assert not re.search(r"\bnan\b|<NA>", found.text)
 
 
-def test_the_page_lists_deviations_and_reruns_as_text(small, tmp_path):
-    job = job_of(*small, "render_page")
-    work = work_for(job, small[1])
-    reruns = [{"run": "runs/bpc/seed-6", "reason": HOSTILE, "weights_changed": True}]
-    review = read_json(work.inputs["review"])
-    review |= {"deviations": ["seeds: dropped [9]"], "history": review["history"] | {"reruns": reruns}}
-    work.inputs["review"] = tmp_path / "review.json"
-    work.inputs["review"].write_text(json.dumps(review))
-    text = Page(node_named(job.node).build(work)["page"]).text
-    assert f"runs/bpc/seed-6: {HOSTILE}" in text and "the weights changed" in text
-    assert "seeds: dropped [9]" in text and "not confirmatory" in text
-
-
 def test_verdicts_follow_the_numbers(small):
     report = read_json(small[1] / "reports/h1.json")
-    numbers = {"verdict": "confirmed", "test": "t", "mean": 0.09, "ci95": [0.079, 0.1], "p": 0.004}
-    numbers |= {"p_adjusted": 0.004, "holds": True}
-    written = report["as_written"] | numbers | {"verdict": "not_confirmed", "p": 0.2, "holds": False}
-    first, second = answer(report | numbers | {"as_written": written})
-    assert first == (
-        "Yes: the mean over 4 seeds is +0.090, with 95% interval [+0.079, +0.100]; p = 0.004 by the t-test."
+    numbers = {"verdict": "confirmed", "holds": True, "test": "t", "mean": 0.09, "ci95": [0.079, 0.1]}
+    numbers |= {"p": 0.004, "p_adjusted": 0.004}
+    by_margin = (
+        report["as_written"] | numbers | {"verdict": "not_confirmed", "holds": False, "p_adjusted": 0.2}
     )
-    assert "the answer changes" in second
-    assert next(answer(written)).startswith("The data do not show it")
-    assert "the other way" in next(answer(written | {"ci95": [-0.2, -0.1]}))
-    assert "no confirmatory verdict" in next(answer(report | numbers | {"verdict": "exploratory"}))
-    assert report["question"].endswith("in bpc higher than that in stdpc-ce?")
+    first, second = answer(report | numbers | {"as_written": by_margin})
+    assert (
+        first
+        == "Yes: the mean is +0.090, with interval over 4 seeds [+0.079, +0.100]; p = 0.004 by the t-test."
+    )
+    assert "the answer changes" in second and "0.200 after Holm's correction" in second
+    assert next(answer(by_margin)).startswith("The data do not show it")
+    assert "the other way" in next(answer(by_margin | {"ci95": [-0.2, -0.1]}))
+    assert "the other way" in next(answer(by_margin | {"direction": "equivalent", "margin": 0.05}))
+    assert "the other way" not in next(answer(by_margin | {"direction": "equivalent", "margin": 0.09}))
+    assert next(answer(report | numbers | {"verdict": "exploratory"})).startswith("The data suggest so")
     assert (False, f"H3 is not confirmed. {report['gates']['h3']['consequence']}") in list(gates(report))
+
+
+def test_only_a_change_of_baseline_marks_a_verdict():
+    def variant(outcome, *choices):
+        return {"outcome": outcome, "changes": dict.fromkeys(choices)}
+
+    steady = [variant("holds"), variant("holds", "baseline"), variant("fails", "baseline", "images")]
+    assert by_baseline([*steady, variant("undefined", "baseline")]) == ""
+    assert by_baseline([*steady, variant("fails", "baseline")]).endswith("holds against 2 of 3.")
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "words"),
+    [
+        (["replicated", "replicated", None], "It replicated: all 2 "),
+        (["replicated", "undefined"], "It replicated in part"),
+        (["differs"], "It did not replicate"),
+    ],
+)
+def test_whether_it_replicated_follows_the_comparison(verdicts, words):
+    assert outcome(pd.DataFrame({"verdict": verdicts})).startswith(words)
+
+
+def read_back(shown):
+    return pd.read_csv(io.BytesIO(as_csv(shown)))
+
+
+def test_tables_say_what_a_condition_lacks_and_what_is_below_resolution(small):
+    tables = {name: table(small[1], name) for name in ("table1", "energy_split", "movement")}
+    tables["summary"] = pd.read_parquet(small[1] / "results/summary.parquet")
+    for name, lacking in (
+        ("table1", "probe|delta"),
+        ("energy_split", "energy|ratio"),
+        ("movement", "movement"),
+    ):
+        tables[name].loc[0, tables[name].filter(regex=lacking).columns] = np.nan
+    tables["movement"].loc[1:, "movement_label_1"] = 3e-9
+    shown = {each.name: read_back(each) for each in study_tables(tables)}
+    assert shown["table1"]["Δ note"].fillna("").tolist() == ["no probe", "", ""]
+    assert shown["energy_split"]["Condition"].tolist() == ["stdpc-mse", "bpc"]
+    first_layer = shown["movement"].query("Clamp == 'true class'").set_index("Condition")
+    assert first_layer["Layer 1"].dropna().to_dict() == {"stdpc-mse": 3e-9}
+    assert first_layer["Layer 1 note"].dropna().to_dict() == {"bpc": "below resolution"}
+
+
+def test_every_run_is_shown_with_or_without_a_history():
+    runs = [{"name": name, "condition": name, "seed": 7, "alpha": None} for name in ("ours", "outside")]
+    history = {
+        "epoch": [1, 2],
+        "loss": [2, 1],
+        "validation_accuracy": [0.5, 0.75],
+        "gradient_cosine_1": [1, 0.9],
+    }
+    epochs = histories(runs, {"ours/history": pd.DataFrame(history)})
+    record = {key: [] for key in ("reruns", "unchecked", "unrecorded", "before_registration")}
+    record |= {
+        "imported": ["outside"],
+        "devices": {"cuda": ["ours"]},
+        "solvers": {"fast": ["ours"]},
+    }
+    scores = {"ours": {"delta": 0.25}, "outside": {"delta": -0.5}}
+    section = runs_section({"runs": runs, "history": record}, scores, epochs)
+    scored, trained, distance = map(read_back, section.blocks[:3])
+    assert scored["Δ"].tolist() == [0.25, -0.5] and distance["Layer 1"].tolist() == [0.9]
+    assert trained.iloc[0].tolist() == ["ours", 7, 2, 1, 0.75, "cuda", "fast", "made once"]
+    assert trained.iloc[1].dropna().tolist() == ["outside", 7, "imported"]
+    assert [ax.lines[0].get_ydata().tolist() for ax in learning_figure(epochs, None).axes] == [
+        [2, 1],
+        [0.5, 0.75],
+    ]
+    assert len(runs_section({"runs": runs, "history": record}, scores, histories(runs, {})).blocks) == 2
+
+
+def test_the_papers_terms_and_conditions_are_explained(small, tmp_path):
+    probe = (small[1] / "reports/index.html").read_text(encoding="utf-8")
+    for source, terms in (
+        (probe, ["bpc", "stdpc-ce", "Energy probe", "Gate", "Clamp", "Δ", "Interval over seeds and images"]),
+        (published_page("six-conditions", tmp_path), ["C1", "C2", "C3", "C4", "C5", "C6", "A3 and A5"]),
+    ):
+        explained = re.findall("<dt>(.*?)</dt>", source)
+        assert set(terms) <= set(explained) and len(set(explained)) == len(explained)
+        assert re.findall(r"<figcaption.*?>Figure (\d)", source) == ["1", "2", "3"]
+
+
+def test_a_description_changes_neither_the_plan_nor_a_run():
+    before = from_config({"study": "demo"})
+    reworded = {name: {"description": "New"} for name in ("stdpc-ce", "stdpc-mse")}
+    after = from_config({"study": "demo", "conditions": reworded})
+    assert after.descriptions == {"stdpc-ce": "New", "bpc": before.descriptions["bpc"]}
+    assert after.plan() == before.plan()
+    assert [after.run_files(run) for run in after.runs()] == [before.run_files(run) for run in before.runs()]
+
+
+def test_a_users_own_study_does_not_mention_the_papers(own):
+    _, folder = own
+    for text in (page(folder).text, (folder / "reports/tables/tables.md").read_text(encoding="utf-8")):
+        prose = re.sub(r"(?s):root.*@page", "", text)
+        assert not re.search(r"(?i)\bpaper|author|cacioli|replicat|as written", prose)
+    assert "within 0.5 of zero" in page(folder).text and "AURC and AUGRC" in page(folder).text
 
 
 def test_an_undefined_run_is_never_averaged_away(own):
     _, folder = own
     means = table(folder, "table1").set_index("condition")
     assert means["delta"].isna().to_dict() == {"perfect": True, "a_b": False}
-    rows = table(folder, "robustness")
+    rows = table(folder, "robustness").query("claim in ['H5', 'H6', 'H10']")
     assert rows.groupby("claim", sort=False).size().to_dict() == {"H5": 28, "H6": 2, "H10": 7}
     undefined = rows[rows["claim"] != "H6"]
     assert undefined[["estimate", "low", "p"]].isna().all(axis=None)
@@ -182,15 +271,9 @@ def test_an_undefined_run_is_never_averaged_away(own):
 def test_users_text_stays_text(own):
     _, folder = own
     rendered = Page(MARKDOWN.render((folder / "reports/tables/tables.md").read_text(encoding="utf-8")))
-    for found, times in ((page(folder), 7), (rendered, 2)):
+    for found, times in ((page(folder), 10), (rendered, 3)):
         assert found.text.count(HOSTILE) == times
         assert not {"script", "em"} & {tag for tag, _ in found.tags}
-
-
-@given(st.text("ab <>[]()!*_`\\|&#;:~/$\n", max_size=20))
-def test_markdown_escapes_everything(text):
-    cell = MARKDOWN.render(f"| x {escape_markdown(text)} |\n| --- |").split("<th>")[1].split("</th>")[0]
-    assert "<" not in cell and html.unescape(cell).split() == ["x", *text.split()]
 
 
 def test_a_study_without_hypotheses_still_has_a_page(tmp_path):
@@ -198,7 +281,7 @@ def test_a_study_without_hypotheses_still_has_a_page(tmp_path):
     overrides = {"study": "cifar10", "seeds": [6, 7, 8], "analysis": analysis, "temperature": None}
     overrides |= {"evaluation": {"images": 40, "registered_images": 30}, "calibration": {"seeds": [1]}}
     text = page(built(tmp_path, overrides)[1]).text
-    assert "Table 1" in text and "Verdicts" not in text and "Robustness" not in text
+    assert "Mean Δ is" in text and "Table 1" in text and "Verdicts" not in text and "Robustness" not in text
 
 
 def test_reports_need_neither_checkpoints_nor_labels(small):

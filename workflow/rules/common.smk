@@ -31,3 +31,13 @@ def shown(path, category):
 def figure(name, keys=("png", "pdf")):
     png, pdf = (f"{REPORTS}/figures/{name}.{suffix}" for suffix in ("png", "pdf"))
     return {keys[0]: shown(png, "Figures"), keys[1]: pdf}
+
+
+def figures(*names):
+    """Both files of each figure: a page shows the PNG, and offers the PDF."""
+    return {key: path for name in names for key, path in figure(name, (name, f"{name}.pdf")).items()}
+
+
+def figure_files(*names):
+    """The same files, as inputs."""
+    return {Path(path).name: str(path) for path in figures(*names).values()}

@@ -5,6 +5,7 @@ include: "training.smk"
 include: "evaluation.smk"
 include: "calibration.smk"
 include: "analysis.smk"
+include: "runs.smk"
 include: "report.smk"
 
 

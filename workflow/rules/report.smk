@@ -1,7 +1,7 @@
 """A probe study's figures, its tables as text, and its page."""
 
-ABOUT = study.label() | {"title": study.title, "evaluation": study.evaluation.plain()}
-FIGURES = ["figure1", "figure2", "curves"]
+ABOUT |= {"evaluation": study.evaluation.plain(), "calibration": study.calibration and study.calibration.plain()}
+FIGURES = ["figure1", "figure2", "curves", *LEARNING]
 # The first seed of each of at most six conditions.
 CURVE_RUNS = [study.main_runs(name)[0] for name in study.condition_order()[:6]]
 
@@ -97,6 +97,7 @@ if "robustness" in TABLES:
 rule render_tables:
     input:
         **TABLES,
+        summary=rules.summarise.output.summary,
     output:
         text=shown(f"{REPORTS}/tables/tables.md", "Tables"),
     log:
@@ -113,7 +114,10 @@ rule render_page:
     input:
         **{name: f"{REPORTS}/{name}.json" for name in TESTS},
         **TABLES,
-        **{name: f"{REPORTS}/figures/{name}.png" for name in FIGURES},
+        **figure_files(*FIGURES),
+        **({"sweep": rules.summarise_sweep.output.sweep} if study.calibration else {}),
+        summary=rules.summarise.output.summary,
+        histories=HISTORIES,
         review=f"{RESULTS}/review.json",
     output:
         page=shown(f"{REPORTS}/index.html", "Page"),
@@ -123,8 +127,7 @@ rule render_page:
     params:
         node="pcprobe.studies.probe.nodes.render_page",
         settings=ABOUT,
-        order=list(TESTS),
-        significance=study.analysis.significance,
+        analysis=study.analysis.plain(),
     run:
         pipeline.build(input, output, params, log)
 

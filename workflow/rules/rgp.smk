@@ -54,7 +54,7 @@ rule rgp_draw:
     input:
         **EXPERIMENTS,
     output:
-        **{name: shown(f"{REPORTS}/figures/{name}.png", "Figures") for name in FIGURES},
+        **figures(*FIGURES),
     log:
         f"{LOGS}/rgp_draw.log",
     localrule: True
@@ -68,9 +68,11 @@ rule rgp_draw:
 rule rgp_report:
     input:
         **EXPERIMENTS,
+        **figure_files(*FIGURES),
         verdicts=f"{REPORTS}/verdicts.json",
     output:
-        report=shown(f"{REPORTS}/report.md", "Page"),
+        report=shown(f"{REPORTS}/report.md", "Tables"),
+        page=shown(f"{REPORTS}/index.html", "Page"),
     log:
         f"{LOGS}/rgp_report.log",
     localrule: True
@@ -78,8 +80,9 @@ rule rgp_report:
         node="pcprobe.studies.rgp.nodes.rgp_report",
         settings=study.label() | {"title": study.title},
         replicates=len(study.replicates),
+        runs=[run._asdict() for run in study.runs()],
     run:
         pipeline.build(input, output, params, log)
 
 
-FINAL = [*rules.rgp_report.output, *rules.rgp_draw.output]
+FINAL = rules.rgp_report.output

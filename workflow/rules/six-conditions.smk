@@ -7,6 +7,7 @@ POST_HOC = list(tables("comparison").values())
 
 
 include: "training.smk"
+include: "runs.smk"
 
 
 rule evaluate_series:
@@ -120,7 +121,7 @@ rule six_draw:
     input:
         **tables("readings"),
     output:
-        **{key: path for name in FIGURES for key, path in figure(name, (name, f"{name}.pdf")).items()},
+        **figures(*FIGURES),
     log:
         f"{LOGS}/six_draw.log",
     localrule: True
@@ -135,7 +136,8 @@ rule six_report:
     input:
         **MEASURES,
         **tables("comparison"),
-        **{name: f"{REPORTS}/figures/{name}.png" for name in FIGURES},
+        **figure_files(*FIGURES, *LEARNING),
+        histories=HISTORIES,
         verdicts=f"{REPORTS}/predictions.json",
     output:
         page=shown(f"{REPORTS}/index.html", "Page"),
@@ -145,7 +147,7 @@ rule six_report:
     localrule: True
     params:
         node="pcprobe.studies.six_conditions.nodes.six_report",
-        settings=study.label() | {"title": study.title},
+        settings=ABOUT,
         images=study.evaluation.images,
     run:
         pipeline.build(input, output, params, log)

@@ -33,6 +33,8 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 
 
 class Condition(Form):
+    description: str | None = None
+    """A sentence on this condition, for the page. It is no part of the registered plan."""
     alpha_gen: Weight | Literal["calibrated"]
     """The weight of the top-down errors. If left out, 1 for the rules `papers` and `generative`."""
     readout: Readout

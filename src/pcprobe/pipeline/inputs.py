@@ -9,5 +9,6 @@ def input_tables(work: Work) -> dict[str, pd.DataFrame]:
     return {name: pd.read_parquet(path) for name, path in work.inputs.items() if path.suffix == ".parquet"}
 
 
-def input_images(work: Work) -> dict[str, bytes]:
-    return {name: path.read_bytes() for name, path in work.inputs.items() if path.suffix == ".png"}
+def input_figures(work: Work) -> dict[str, bytes]:
+    """By the names of their files."""
+    return {path.name: path.read_bytes() for path in work.inputs.values() if path.suffix in (".png", ".pdf")}

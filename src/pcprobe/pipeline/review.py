@@ -88,6 +88,20 @@ def _of_code(receipts: dict[str, list[Receipt]], ledger: Ledger) -> dict[str, An
     }
 
 
+def _of_hardware(receipts: dict[str, list[Receipt]]) -> dict[str, Any]:
+    """The runs that were made on each device, and with each solver."""
+    devices: dict[str, list[str]] = defaultdict(list)
+    solvers: dict[str, list[str]] = defaultdict(list)
+    for run, own in receipts.items():
+        if not own:
+            continue
+        first = own[0]  # The checkpoint's receipt, if there is one.
+        devices["chosen by its command" if first["node"] == "run_command" else first["device"]].append(run)
+        if solver := first["facts"].get("solver"):
+            solvers[solver].append(run)
+    return {"devices": dict(devices), "solvers": dict(solvers)}
+
+
 def machine_of(receipt: Receipt) -> str:
     device = " ".join(filter(None, (receipt["device"], receipt.get("instructions"))))
     return f"{device}, {receipt['threads']} threads, torch {receipt['versions'].get('torch')}"
@@ -140,7 +154,7 @@ def review(folder: Folder, *, study: str, notice: str | None, plan: dict, runs: 
     registration, ledger = read_registration(folder.registration), Ledger(folder)
     registered = registration["sha256"] if registration else None
     receipts = {run: _receipts(folder, run) for run in runs}
-    history = _of_runs(receipts, ledger, registered) | _of_code(receipts, ledger)
+    history = _of_runs(receipts, ledger, registered) | _of_code(receipts, ledger) | _of_hardware(receipts)
     history["changed"] = _changed_numbers(folder, ledger, runs)
     changes = plan_changes(study, plan, registration)
     # A plan that was registered before some key existed is the same plan, though it would hash otherwise now.

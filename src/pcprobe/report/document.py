@@ -4,49 +4,105 @@ All text is plain: each writer does its own escaping.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+
+class Number(NamedTuple):
+    """A cell of a table. It is rounded only when it is shown."""
+
+    value: Any
+    form: str = ".3f"
+    sd: Any = None
+    interval: tuple[Any, Any] | None = None
+    missing: str = "undefined"
+    """What readers are told if there is no value."""
+
+
+Cell = str | Number
+
+
+class Table(NamedTuple):
+    name: str
+    """The stem of its CSV and LaTeX files."""
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    labels: int = 1
+    """How many columns, from the left, name a row."""
+    folded: bool = False
+    """Whether a screen hides it until it is asked for. It is always printed."""
+
+
+class Download(NamedTuple):
+    """A table that is too long to read, and is only offered as CSV."""
+
+    table: Table
 
 
 class Paragraph(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
-    title: str
-    note: str
-    header: list[str]
-    rows: list[list[str]]
-    labels: int = 1
-    """How many columns, from the left, hold words rather than numbers."""
-    folded: bool = False
-    """Whether the page hides it until it is asked for."""
-
-
 class Figure(NamedTuple):
     name: str
-    """The stem of its files in `figures/`."""
+    """The stem of its PNG and PDF files in `figures/`."""
     caption: str
 
 
 class Card(NamedTuple):
     """A question and its verdict."""
 
+    anchor: str
     name: str
     role: str
     verdict: str
     question: str
     answer: Sequence[str]
+    rule: str = ""
     gates: Sequence[tuple[bool | None, str]] = ()
     """Checks that qualify the verdict: whether each passed (None for a caution), and what it found."""
-    note: str | None = None
+    caveat: str = ""
+    """A few words that must be read with the verdict."""
+    note: str = ""
 
 
 class Bullets(NamedTuple):
     title: str
-    items: list[str]
+    items: Sequence[str]
 
 
-Block = Paragraph | Table | Figure | Card | Bullets
+class Paper(NamedTuple):
+    title: str
+    credit: str
+    """Its author and year."""
+    links: Sequence[tuple[str, str]] = ()
+    """What each address leads to, and the address."""
+
+
+class Finding(NamedTuple):
+    verdict: str
+    text: str
+    anchor: str
+    """Where the evidence is."""
+    caveat: str = ""
+
+
+class Summary(NamedTuple):
+    """What a reader who stops after one screen should know."""
+
+    question: str
+    findings: Sequence[Finding]
+    basis: str
+    """What the findings rest on."""
+    paper: Paper | None = None
+    relation: str = ""
+    """The words that lead up to the paper's name."""
+    outcome: str = ""
+    """How the paper fared."""
+
+
+Block = Summary | Paragraph | Table | Download | Figure | Card | Bullets
 
 
 class Section(NamedTuple):
@@ -55,9 +111,19 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
+class Term(NamedTuple):
+    """It is explained beside the first block that uses it."""
+
+    name: str
+    meaning: str
+    pattern: str | None = None
+    """A regular expression that finds a use of it. Without one, its name is looked for."""
+
+
 class Document(NamedTuple):
     title: str
     study: str
     notice: str | None
     sections: Sequence[Section]
+    terms: Sequence[Term] = ()
     deviations: Sequence[str] = ()

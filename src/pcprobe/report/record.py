@@ -1,4 +1,4 @@
-"""The section that says how a study kept to its plan, and what made its results."""
+"""How a study kept to its plan, and what made its results."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,22 +6,50 @@ from typing import Any
 from pcprobe.report.document import Bullets, Section
 
 
-def record_section(about: Mapping[str, Any], provenance: Mapping[str, Any] | None) -> Section:
-    """`about` has the study's `plan`, `deviations` and `history`; `provenance` is that of its verdicts."""
+def plan_in_words(about: Mapping[str, Any]) -> str:
+    """One sentence, for the summary."""
+    if about["deviations"]:
+        return "The study has not kept to a registered plan, so no verdict is confirmatory."
+    reruns = {each["run"] for each in about["history"]["reruns"]}
+    return "The study kept to its registered plan" + (f"; runs repeated: {len(reruns)}." if reruns else ".")
+
+
+def _provenance(about: Mapping[str, Any], provenance: Mapping[str, Any] | None) -> Bullets:
     plan, history = about["plan"], about["history"]
-    reruns = [
-        f"{each['run']}: {each['reason']} "
-        f"(the weights {'changed' if each['weights_changed'] else 'did not change'})"
-        for each in history["reruns"]
+    facts = [
+        f"Hash of the plan that was run: {plan['sha256']}",
+        f"Hash of the registered plan: {plan['registered_sha256'] or 'none'}",
     ]
-    facts = [f"Plan: {plan['sha256']}", f"Registered plan: {plan['registered_sha256'] or 'none'}"]
-    facts += [f"Training code: {code} (runs: {len(runs)})" for code, runs in history["code_versions"].items()]
-    facts.append(f"Trained on: {'; '.join(history['environments'])}")
-    if history["imported"]:
-        facts.append(f"Runs imported from a bundle: {', '.join(history['imported'])}")
+    facts += [f"An earlier plan was amended: {reason}" for reason in plan.get("amendments", [])]
+    for code, runs in history["code_versions"].items():
+        facts.append(f"Hash of the code that made {len(runs)} of the runs: {code}")
+    if environments := history["environments"]:
+        facts.append(f"The runs were made on: {'; '.join(environments)}")
     if provenance:
-        facts.append(f"Code of the tests: {provenance['code']}")
-        facts += [f"Their input, {name}: {sha256}" for name, sha256 in provenance["inputs"].items()]
-        facts.append(f"Their libraries: {', '.join(map(' '.join, provenance['versions'].items()))}")
-    lists = {"Deviations from the plan": about["deviations"], "Reruns": reruns, "Provenance": facts}
-    return Section("record", "Deviations and provenance", [Bullets(*each) for each in lists.items()])
+        facts.append(f"Hash of the code that gave the verdicts: {provenance['code']}")
+        facts += [f"Hash of its input, {name}: {sha256}" for name, sha256 in provenance["inputs"].items()]
+        versions = (f"{name} {version}" for name, version in provenance["versions"].items())
+        facts.append(f"Its libraries: {', '.join(versions)}")
+    return Bullets("Provenance", facts)
+
+
+def _rerun(rerun: Mapping[str, Any]) -> str:
+    weights = "changed" if rerun["weights_changed"] else "did not change"
+    where = f"; it ran {rerun['machine']}" if "machine" in rerun else ""
+    return f"{rerun['run']}: {rerun['reason']} (the weights {weights}{where})"
+
+
+def record_section(about: Mapping[str, Any], provenance: Mapping[str, Any] | None) -> Section:
+    """`about` has the `plan`, `deviations` and `history`; `provenance` is that of the verdicts."""
+    history = about["history"]
+    blocks = [
+        Bullets("Deviations from the plan", about["deviations"]),
+        Bullets("Reruns", [_rerun(each) for each in history["reruns"]]),
+    ]
+    if changes := [f"{each['file']}: {each['what']}" for each in history["changed"]]:
+        blocks.append(Bullets("Numbers that changed after a verdict existed", changes))
+    if history["outside_plan"]:
+        blocks.append(
+            Bullets("Runs that were made, and are not in the present plan", history["outside_plan"])
+        )
+    return Section("record", "Deviations and provenance", [*blocks, _provenance(about, provenance)])

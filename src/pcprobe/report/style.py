@@ -7,18 +7,22 @@ from typing import Any
 
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 """Colours that stay distinct in the common kinds of colour blindness."""
-SOFTMAX_TITLES = {"": "As run: largest probability", "_as_written": "As written: probability margin"}
-WIDTH = 7.0
+SOFTMAX_TITLES = {"": "Softmax by largest probability", "_as_written": "Softmax by margin"}
+WIDTH = 7.2
+"""In inches. No figure is wider, so that none is shrunk to fit A4."""
 STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "legend.fontsize": 8,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "text.parse_math": False,  # A $ in a user's text is a dollar sign.

@@ -1,5 +1,6 @@
 """Numbers as readers see them."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -18,17 +19,18 @@ def interval(low: Any, high: Any, form: str = ".3f") -> str:
     return "" if pd.isna(low) else f"[{number(low, form)}, {number(high, form)}]"
 
 
-def mean_and_sd(mean: Any, sd: Any, form: str) -> str:
-    spread = "" if pd.isna(sd) else f" ({number(sd, form.lstrip('+').replace('3g', '2g'))})"
-    return number(mean, form) + spread
-
-
 def p_value(p: Any) -> str:
     return number(p, ".1e" if pd.notna(p) and p < 0.001 else ".3f")
 
 
 def quantity(text: str) -> str:
-    return text.replace("delta(", "Δ(").replace("_auroc2(", " AUROC₂(").replace("_accuracy(", " accuracy(")
+    """A formula in the summary's columns, such as `probe_auroc2(a)`, with those in words."""
+
+    def in_words(column: re.Match[str]) -> str:
+        words = column[0].replace("_as_written", " by margin").replace("_", " ")
+        return words.replace("delta", "Δ").replace("auroc2", "AUROC₂")
+
+    return re.sub(r"[\w.]+(?=\()", in_words, text)
 
 
 def capital(text: str) -> str:

@@ -23,6 +23,7 @@ seeds: [1, 2, 3, 4, 5]
 
 conditions:
   stdpc-ce: &standard
+    description: Standard PC, with only top-down errors, trained with cross-entropy on its output.   # for the page
     alpha_gen: 1              # the weight of the top-down errors
     alpha_disc: 0             # and of the bottom-up errors
     readout: cross_entropy    # the loss on the logits: cross_entropy, mse or none
@@ -42,6 +43,7 @@ conditions:
     # network: {channels: [16, 32, 64], hidden: 128}    # for this condition alone
   bpc:
     <<: *standard             # as above, except:
+    description: Bidirectional PC, whose energy has bottom-up errors as well as top-down ones.
     alpha_gen: 1.0e-5
     alpha_disc: 1
     readout: none

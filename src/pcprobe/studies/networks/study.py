@@ -115,6 +115,21 @@ class NetworkStudy(BaseStudy):
     def run_count(self) -> int:
         return len(self.seeds) * len(self.conditions)
 
+    def plan(self) -> dict[str, Any]:
+        plan = super().plan()
+        for condition in plan["conditions"].values():
+            del condition["description"]
+        return plan
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """One that several conditions have is the first's alone: the others took it along with `<<:`."""
+        owners: dict[str, str] = {}
+        for name, condition in self.conditions.items():
+            if condition.description:
+                owners.setdefault(condition.description, name)
+        return {name: description for description, name in owners.items()}
+
     def with_files(self, folder: Folder) -> Self:
         if self.data.source not in OWN_SOURCES:
             return self
@@ -152,6 +167,11 @@ class NetworkStudy(BaseStudy):
 
     def runs(self) -> list[Run]:
         return self.main_runs()
+
+    def trained_runs(self) -> list[Run]:
+        """Those that are trained here, and so have a history."""
+        commands = self.commands
+        return [run for run in self.runs() if run.condition not in commands]
 
     def _alpha(self, name: str, alpha: float | None) -> float | None:
         return alpha

@@ -218,6 +218,7 @@ class Study(NetworkStudy):
         fixed = self.label() | {"title": self.title, "analysis": self.analysis.plain(), "clamps": self.clamps}
         fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.scored}
         fixed |= {"scores": self.scores, "tested_images": self.evaluation.tested}
+        fixed["descriptions"] = self.descriptions
         if self.calibration:
             fixed |= self.calibration.plain(include={"accuracy_tolerance", "preferred"})
         return fixed | (self.temperature.plain() if self.temperature else {})

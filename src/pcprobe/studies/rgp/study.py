@@ -1,7 +1,7 @@
 """The settings of a study of kind `rgp`. Values live in config/studies/."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -114,8 +114,6 @@ class Rules(Settings):
 
 
 class Study(BaseStudy):
-    PAGE: ClassVar[str] = "reports/report.md"
-
     kind: Literal["rgp"]
     replicates: Annotated[tuple[Seed, ...], Field(min_length=2), Distinct]
     experiments: Experiments

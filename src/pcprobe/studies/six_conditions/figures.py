@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pcprobe.report.plots import strips, strips_height
 from pcprobe.report.style import BLUE, GREEN, PALETTE, VERMILION, WIDTH, canvas
-from pcprobe.studies.probe.figures.conditions import strips
 
 
 def _lines(ax: Axes, rows: pd.DataFrame, x: str, measure: str, label: str, colour: str) -> pd.Series:
@@ -62,16 +62,10 @@ def gaps_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
     names += np.where(rows["as_run"], "", " without cross-entropy")
     family = dict(zip(rows["experiment"].unique(), cycle(PALETTE), strict=False))
     colours = dict(zip(names, rows["experiment"].map(family), strict=True))
-    with canvas(WIDTH, 3.1, notice) as figure:
+    gaps = rows.assign(name=names).pivot(index="seed", columns="name", values="delta")[list(colours)]
+    with canvas(WIDTH, strips_height(len(colours)), notice) as figure:
         ax = figure.subplots()
-        ax.axhline(0, color="0.3", linewidth=0.7, linestyle="--")
-        strips(
-            ax,
-            rows.assign(condition=names),
-            list(colours),
-            "delta",
-            paired=True,
-            colours=list(colours.values()),
-        )
-        ax.set_ylabel("Δ = probe AUROC₂ − softmax AUROC₂")
+        ax.axvline(0, color="0.3", linewidth=0.7, linestyle="--")
+        strips(ax, gaps, "+.3f", paired=True, colours=list(colours.values()))
+        ax.set_xlabel("Δ = probe AUROC₂ − softmax AUROC₂")
     return figure

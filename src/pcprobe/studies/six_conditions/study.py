@@ -152,7 +152,8 @@ class Study(NetworkStudy):
 
     def fixed_settings(self) -> dict[str, Any]:
         design = {"readings": self.readings, "softmax": self.softmax, "images": self.evaluation.images}
-        return self.label() | design | {"title": self.title, "rules": self.rules.plain()}
+        words = {"title": self.title, "descriptions": self.descriptions}
+        return self.label() | design | words | {"rules": self.rules.plain()}
 
     def summaries(self) -> dict[str, list[Run]]:
         return {SUMMARY: self.runs()}

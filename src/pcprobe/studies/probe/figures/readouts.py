@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pcprobe.analysis.readouts import by_class
-from pcprobe.confidence.baselines import max_probability, probability_margin
+from pcprobe.analysis.readouts import Unavailable, answers
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import Outputs
 from pcprobe.figures.curves import draw_risk_coverage, draw_roc
-from pcprobe.report.style import BLUE, GREEN, ORANGE, canvas, wrapped
+from pcprobe.report.style import BLUE, GREEN, ORANGE, WIDTH, canvas, wrapped
 
-STYLES: dict[str, dict[str, object]] = {
-    "Softmax as run": {"color": BLUE, "linewidth": 1.2},
-    "Softmax as written": {"color": ORANGE, "linewidth": 1.2, "linestyle": "--"},
-    "Probe": {"color": GREEN, "linewidth": 1.2},
+LINES: dict[str, dict[str, object]] = {
+    "max_probability": {"color": BLUE, "linewidth": 1.2},
+    "probability_margin": {"color": ORANGE, "linewidth": 1.2, "linestyle": "--"},
+    "probe": {"color": GREEN, "linewidth": 1.2},
 }
 PER_ROW = 3
 
@@ -22,20 +24,24 @@ PER_ROW = 3
 def readouts_figure(runs: Mapping[str, pd.DataFrame], notice: str | None) -> Figure:
     """`runs` maps a panel's title to a readouts table. Each readout is scored on its own predictions."""
     columns, bands = min(len(runs), PER_ROW), math.ceil(len(runs) / PER_ROW)
-    with canvas(3.0 * columns + 0.3, 5.7 * bands, notice) as figure:
+    styles = {READOUTS[name].title: line for name, line in LINES.items()}
+    with canvas(min(3.0 * columns, WIDTH), 5.0 * bands, notice) as figure:
         grid = figure.add_gridspec(2 * bands, columns)
         for n, (title, readouts) in enumerate(runs.items()):
             curves = {}
-            if "softmax_correct" in readouts:
-                logits, correct = by_class(readouts, "logit"), readouts["softmax_correct"]
-                curves["Softmax as run"] = correct, max_probability(logits)
-                curves["Softmax as written"] = correct, probability_margin(logits)
-            curves["Probe"] = readouts["probe_correct"], readouts["probe_margin"]
-            above, below = (figure.add_subplot(grid[2 * (n // columns) + k, n % columns]) for k in (0, 1))
-            draw_roc(above, curves, styles=STYLES)
-            draw_risk_coverage(below, curves, styles=STYLES)
-            above.set_title(wrapped(title, 36))
-            if n % columns:
+            for name in LINES:
+                with suppress(Unavailable):
+                    curves[READOUTS[name].title] = answers(Outputs(readouts), name)
+            band, column = divmod(n, columns)
+            above, below = (
+                figure.add_subplot(grid[2 * band, column]),
+                figure.add_subplot(grid[2 * band + 1, column]),
+            )
+            draw_roc(above, curves, styles=styles)
+            draw_risk_coverage(below, curves, styles=styles)
+            below.set_ylim(0, 1.5 * below.get_ylim()[1])  # Room for the legend.
+            above.set_title(wrapped(title, 30))
+            if column:
                 above.set_ylabel("")
                 below.set_ylabel("")
     return figure

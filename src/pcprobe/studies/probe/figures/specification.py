@@ -11,39 +11,41 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pcprobe.analysis.robustness_variants import LEVELS, SHARE
-from pcprobe.report.style import BLUE, PURPLE, VERMILION, canvas
+from pcprobe.report.style import BLUE, PURPLE, VERMILION, WIDTH, canvas
 from pcprobe.report.text import number, statement
 
 READINGS = {
-    "supports": (BLUE, "Interval on the claimed side"),
-    "inconclusive": ("0.55", "Interval includes the dashed line"),
-    "opposes": (VERMILION, "Interval on the other side"),
+    "supports": (BLUE, "Interval supports the claim"),
+    "inconclusive": ("0.55", "Inconclusive"),
+    "opposes": (VERMILION, "Interval opposes it"),
     "invariant": ("0.8", "Zero by construction"),
     "undefined": (PURPLE, "No interval"),
 }
 SHARE_LIMITS = (-1.5, 2.5)
 """A share of a gap near zero can be any size, and would flatten the rest."""
-COLUMN_WIDTH, ROW_HEIGHT = 5.0, 3.6
+ROW_HEIGHT = 3.1
 
 
 def _estimates(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
     x, first = np.arange(len(rows)), rows.iloc[0]
     limits = SHARE_LIMITS if first["claim"] == SHARE else (-np.inf, np.inf)
     shown = rows["estimate"].clip(*limits)
-    ax.axhline(first["null"], color="0.2", linewidth=0.7, linestyle="--")
-    ax.vlines(x, rows["low"], rows["high"], colors=colours, linewidth=1.3, alpha=0.5)
-    ax.scatter(x, shown, s=7, c=colours, linewidths=0, zorder=3)
+    margin = first["margin"] if first["direction"] == "equivalent" else 0
+    for bound in {first["null"] - margin, first["null"] + margin}:
+        ax.axhline(bound, color="0.2", linewidth=0.7, linestyle="--")
+    ax.vlines(x, rows["low"], rows["high"], colors=colours, linewidth=1, alpha=0.5)
+    ax.scatter(x, shown, s=7 if len(rows) > 10 else 20, c=colours, linewidths=0, zorder=3)
     for beyond, marker in ((rows["estimate"] < limits[0], "v"), (rows["estimate"] > limits[1], "^")):
         ax.scatter(x[beyond], shown[beyond], s=14, c="0.3", marker=marker, linewidths=0, zorder=4)
     bottom, top = ax.get_ylim()
     ax.set_ylim(max(bottom, limits[0] - 0.1), min(top, limits[1] + 0.1))
-    ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if first["claim"] == SHARE:
         ax.yaxis.set_major_formatter(lambda value, _: number(value, ".0%"))
     title = statement(first)
     if undefined := rows["estimate"].isna().sum():
         title += f" ({undefined} undefined, at the right)"
-    ax.set_title(textwrap.fill(title, 64), loc="left", fontsize=8)
+    ax.set_title(textwrap.fill(title, 38), loc="left", fontsize=7.5)
 
 
 def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
@@ -53,7 +55,7 @@ def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
         used = [level for level in levels if rows[choice].isin([level]).any()]
         for level in used:
             x = np.flatnonzero(rows[choice].isin([level]))
-            ax.scatter(x, np.full(len(x), y), s=7, c=[colours[n] for n in x], marker="s", linewidths=0)
+            ax.scatter(x, np.full(len(x), y), s=22, c=[colours[n] for n in x], marker="|", linewidths=1.3)
             ticks[y] = levels[level]
             y += 1
         if used:
@@ -70,8 +72,8 @@ def specification_figure(table: pd.DataFrame, notice: str | None) -> Figure:
     columns = min(len(claims), 2)
     bands = math.ceil(len(claims) / columns)
     title = "Post hoc: every variant of each claim, with 95% intervals that resample seeds and images"
-    with canvas(COLUMN_WIDTH * columns, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
-        grid = figure.add_gridspec(2 * bands, columns, height_ratios=[1, 1.15] * bands)
+    with canvas(WIDTH, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
+        grid = figure.add_gridspec(2 * bands, columns, height_ratios=[1, 1.9] * bands)
         for n, claim in enumerate(claims):
             rows = claim.sort_values("estimate", kind="stable")
             colours = [READINGS[reading][0] for reading in rows["interval"]]

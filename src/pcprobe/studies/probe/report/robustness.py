@@ -6,110 +6,126 @@ from typing import Any
 import pandas as pd
 
 from pcprobe.analysis.robustness_variants import LEVELS, SHARE
-from pcprobe.report.document import Table
-from pcprobe.report.text import UNDEFINED, capital, interval, number, p_value, statement
+from pcprobe.report.document import Cell, Number, Table
+from pcprobe.report.text import capital, statement
 
-READINGS = ("supports", "inconclusive", "opposes")
+READINGS = {"supports": "Interval supports", "inconclusive": "Inconclusive", "opposes": "Opposes"}
 FEW_SEEDS = 10
+ESTIMATE = "Estimate, resampling seeds and images"
+Row = dict[Any, Any]
 
 
-def _form(row: Any) -> str:
-    return ".0%" if row["claim"] == SHARE else ".2f" if row["ratio"] else "+.3f"
+def _form(row: Row) -> str:
+    if row["claim"] == SHARE:
+        return ".0%"
+    return ".2f" if row["ratio"] else "+.3f"
 
 
-def estimate(row: Any) -> str:
+def estimate(row: Row) -> Number:
     if row["interval"] == "invariant":
-        return "0 by construction"
-    return f"{number(row['estimate'], _form(row))} {interval(row['low'], row['high'], _form(row))}".strip()
+        return Number(None, missing="0 by construction")
+    return Number(row["estimate"], _form(row), interval=(row["low"], row["high"]))
 
 
-def _claims(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    return ((capital(str(claim)), rows) for claim, rows in table.groupby("claim", sort=False))
+def variants_of(table: pd.DataFrame, claim: str) -> list[Row]:
+    """A claim's rows, the plan's first. `changes` maps each choice that differs to its level in words."""
+    rows = table[table["claim"] == claim].fillna({"outcome": "", "reason": ""}).to_dict("records")
+    for row in rows:
+        changed = [choice for choice in LEVELS if pd.notna(row[choice]) and row[choice] != rows[0][choice]]
+        row["changes"] = {choice: LEVELS[choice][row[choice]] for choice in changed}
+    return rows
+
+
+def _claims(table: pd.DataFrame) -> Iterator[tuple[str, list[Row]]]:
+    return ((capital(claim), variants_of(table, claim)) for claim in table["claim"].unique())
+
+
+def _name(row: Row) -> str:
+    return capital(", ".join(row["changes"].values())) or "None"
+
+
+def _count(rows: list[Row], column: str, value: str) -> int:
+    return sum(row[column] == value for row in rows)
 
 
 def overview(table: pd.DataFrame) -> Table:
-    lines = []
+    lines: list[list[Cell]] = []
     for _, rows in _claims(table):
-        own, values = rows[rows["as_registered"]].iloc[0], rows["estimate"]
-        span = f"{number(values.min(), _form(own))} to {number(values.max(), _form(own))}"
-        if values.isna().any():
-            span = UNDEFINED if values.isna().all() else f"{span}; {values.isna().sum()} undefined"
-        holds = "no test" if own["claim"] == SHARE else str(rows["outcome"].isin(["holds"]).sum())
-        counts = [rows["interval"].isin([reading]).sum() for reading in READINGS]
-        cells = [statement(own), estimate(own), span, str(len(rows)), holds]
-        lines.append([*cells, *map(str, counts), str(len(rows) - sum(counts))])
-    header = ["Claim", "The plan's choices", "Range of estimates", "Variants", "Rule holds"]
-    return Table(
-        "All variants (post hoc)",
-        "Brackets are 95% intervals that resample both seeds and images. “Rule holds” counts the variants "
-        "that pass the plan's own test or threshold, which treats the images as fixed. The last four columns "
-        "say where the interval lies. Variants share their data, so they are not independent evidence."
-        + (" With so few seeds, the intervals are too narrow." if table["seeds"].min() < FEW_SEEDS else ""),
-        [*header, "Interval supports", "Inconclusive", "Opposes", "No interval"],
-        lines,
+        own, values = rows[0], pd.Series([row["estimate"] for row in rows], dtype=float)
+        holds = None if own["claim"] == SHARE else _count(rows, "outcome", "holds")
+        readings = [_count(rows, "interval", reading) for reading in READINGS]
+        counts = [len(rows), holds, *readings, len(rows) - sum(readings)]
+        span = [Number(value, _form(own)) for value in (own["estimate"], values.min(), values.max())]
+        lines.append([statement(own), *span, *(Number(count, "d", missing="no test") for count in counts)])
+    note = (
+        "“Rule holds” counts the variants that pass the plan's own test or threshold, which treats the "
+        "images as fixed. The last four columns say where the interval that resamples seeds and images lies. "
+        "Variants share their data, so they are not independent evidence."
     )
+    if table["seeds"].min() < FEW_SEEDS:
+        note += " With so few seeds, the intervals are too narrow."
+    header = ["Claim", "As planned", "Lowest", "Highest", "Variants", "Rule holds", *READINGS.values()]
+    return Table("robustness", "All variants (post hoc)", [*header, "No interval"], lines, note)
 
 
-def changes(row: Any) -> list[str]:
-    """How a variant differs from the plan."""
-    return row["changes"].split(", ") if row["changes"] else []
-
-
-def _name(row: Any) -> str:
-    return capital(", ".join(changes(row))) or "None"
+def _variants_table(name: str, title: str, rows: list[Row]) -> Table:
+    lines: list[list[Cell]] = []
+    for row in rows:
+        outcome = "; ".join(filter(None, (row["outcome"], row["reason"])))
+        lines.append([_name(row), estimate(row), Number(row["p"], ".2g", missing=""), outcome])
+    return Table(name, title, ["Changes from the plan", ESTIMATE, "p", "The plan's rule"], lines, folded=True)
 
 
 def one_at_a_time(table: pd.DataFrame) -> list[Table]:
     """Claims that the same choices affect share a table."""
-    alike: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    alike: dict[tuple[str, ...], dict[str, list[Cell]]] = {}
+    order = ["None", *(capital(name) for levels in LEVELS.values() for name in levels.values())]
     for claim, rows in _claims(table):
-        cells = {
-            _name(row): f"{estimate(row)} *" if row["outcome"] == "holds" else estimate(row)
-            for row in rows.fillna({"outcome": ""}).to_dict("records")
-            if len(changes(row)) <= 1
-        }
-        order = ["None", *(capital(name) for levels in LEVELS.values() for name in levels.values())]
-        names = tuple(name for name in order if name in cells)
-        alike.setdefault(names, {})[claim] = [cells[name] for name in names]
+        single = {_name(row): row for row in rows if len(row["changes"]) <= 1}
+        names = tuple(name for name in order if name in single)
+        alike.setdefault(names, {})[claim] = [estimate(single[name]) for name in names]
+    note = "Every other choice is the plan's. The intervals resample seeds and images."
     return [
         Table(
+            f"one-change{n}",
             f"One change at a time (post hoc): {', '.join(columns)}",
-            "Every other choice is the plan's. A star marks a variant that passes the plan's own rule.",
             ["Change", *columns],
-            [list(row) for row in zip(names, *columns.values(), strict=True)],
+            list(zip(names, *columns.values(), strict=True)),
+            note,
         )
-        for names, columns in alike.items()
+        for n, (names, columns) in enumerate(alike.items(), 1)
     ]
 
 
 def every_variant(table: pd.DataFrame) -> list[Table]:
-    tables = []
-    for claim, rows in _claims(table):
-        lines = [
-            [
-                _name(row),
-                "; ".join(filter(None, (row["outcome"], row["reason"]))),
-                estimate(row),
-                p_value(row["p"]) if pd.notna(row["p"]) else "",
-            ]
-            for row in rows.fillna({"outcome": "", "reason": ""}).to_dict("records")
-        ]
-        header = ["Changes from the plan", "Outcome", "Estimate [95% interval]", "p"]
-        tables.append(
-            Table(f"{claim}: all {len(rows)} variants (post hoc)", "", header, lines, 2, folded=True)
+    return [
+        _variants_table(
+            f"variants-{claim.lower().replace(' ', '-')}",
+            f"{claim}: all {len(rows)} variants (post hoc)",
+            rows,
         )
-    return tables
+        for claim, rows in _claims(table)
+    ]
 
 
-def in_words(table: pd.DataFrame | None, claim: str) -> str | None:
-    """One sentence on how a claim fares across its variants."""
-    if table is None or (rows := table[table["claim"] == claim]).empty:
-        return None
-    holds, undefined = (rows["outcome"].isin([outcome]).sum() for outcome in ("holds", "undefined"))
-    supports, opposes = (rows["interval"].isin([reading]).sum() for reading in ("supports", "opposes"))
+def by_baseline(rows: list[Row]) -> str:
+    """A warning if the plan's rule gives another answer when only softmax's confidence score is changed."""
+    tried = [row for row in rows if set(row["changes"]) <= {"baseline"} and row["outcome"] != "undefined"]
+    holds = _count(tried, "outcome", "holds")
+    if 0 < holds < len(tried):
+        return f"Changes with the baseline: it holds against {holds} of {len(tried)}."
+    return ""
+
+
+def in_words(rows: list[Row]) -> str:
+    """How a claim fares across its variants."""
+    if not rows:
+        return ""
+    holds = _count(rows, "outcome", "holds")
+    text = f"Post hoc, the rule holds in {holds} of {len(rows)} variants of the analysis"
+    if undefined := _count(rows, "outcome", "undefined"):
+        text += f" and is undefined in {undefined}"
     return (
-        f"Post hoc, the rule holds in {holds} of {len(rows)} variants of the analysis"
-        + (f" and is undefined in {undefined}" if undefined else "")
-        + f". With images resampled as well as seeds, the interval is on the claimed side in {supports} "
-        f"and on the other side in {opposes}."
+        f"{text}. The interval that resamples seeds and images supports the claim in "
+        f"{_count(rows, 'interval', 'supports')} and opposes it in {_count(rows, 'interval', 'opposes')}."
     )

@@ -1,35 +1,21 @@
-"""The paper's tables, for readers."""
+"""A probe study's tables of means, for readers."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
-from pcprobe.report.document import Table
-from pcprobe.report.text import mean_and_sd, number
+from pcprobe.confidence.readouts import READOUTS
+from pcprobe.confidence.readouts.base import numbered_columns
+from pcprobe.report.document import Cell, Number, Table
+from pcprobe.report.measures import MEASURES, cell, label, measured
+from pcprobe.report.text import capital
 
-FORMS = {
-    "softmax_test_accuracy": ("Softmax accuracy, all test images", ".2%"),
-    "probe_test_accuracy": ("Probe accuracy, all test images", ".2%"),
-    "softmax_accuracy": ("Softmax accuracy", ".1%"),
-    "probe_accuracy": ("Probe accuracy", ".1%"),
-    "softmax_auroc2": ("Softmax AUROC₂ as run", ".3f"),
-    "softmax_auroc2_as_written": ("Softmax AUROC₂ as written", ".3f"),
-    "probe_auroc2": ("Probe AUROC₂", ".3f"),
-    "delta": ("Δ as run", "+.3f"),
-    "delta_as_written": ("Δ as written", "+.3f"),
-    "logit_norm": ("Logit norm", ".2f"),
-    "logit_margin": ("Logit margin", ".2f"),
-    "energy_margin": ("Energy margin", ".2e"),
-    "generative_energy": ("Generative energy", ".3g"),
-    "discriminative_energy": ("Discriminative energy", ".3g"),
-    "ratio": ("Generative / discriminative", ".3g"),
-}
-SPLIT = {
+RESCALING = {
     "temperature": ("Matched temperature", ".2f"),
-    "softmax_auroc2": ("Softmax AUROC₂", ".3f"),
+    "softmax_auroc2": MEASURES["softmax_auroc2"],
     "softmax_auroc2_rescaled": ("Softmax AUROC₂, rescaled", ".3f"),
-    "probe_auroc2": ("Probe AUROC₂", ".3f"),
-    "delta": ("Δ", "+.3f"),
+    "probe_auroc2": MEASURES["probe_auroc2"],
+    "delta": MEASURES["delta"],
     "delta_rescaled": ("Δ, rescaled", "+.3f"),
     "gap_removed": ("Rescaled Δ − Δ", "+.3f"),
     "share_removed": ("Share of the gap removed", ".0%"),
@@ -47,70 +33,90 @@ MEANS = {
         "Condition",
         "Each part includes its α and is averaged over images and classes. The ratio is of the two means.",
     ),
-    "calibration": ("Calibration", "α_gen", ""),
+    "calibration": (
+        "Calibration",
+        "α_gen",
+        "Before the main runs, α_gen was selected from these, on other seeds.",
+    ),
 }
 """Table → its title, the heading of its first column, and a note."""
-MEASURES_IN_WORDS = (
-    "AUROC₂ is the probability that a readout is more confident on one of its correct predictions than "
-    "on one of its errors. Δ is the probe's AUROC₂ minus softmax's."
-)
 
 
-def _means(table: pd.DataFrame, title: str, first: str, note: str) -> Table:
-    columns, rows = [str(name) for name in table if name in FORMS], []
-    for row in table.to_dict("records"):
-        key = row[table.columns[0]]
-        label = key if isinstance(key, str) else f"{key:g}"
-        cells = [f"{label} (selected)" if row.get("selected") else label]
-        for name in columns:
-            cells.append(mean_and_sd(row[name], row.get(f"{name}_sd"), FORMS[name][1]))
-        rows.append(cells)
+def _over(table: pd.DataFrame) -> str:
     seeds = table["seeds"].iloc[0]
-    note = f"{f'Mean (SD) over {seeds} seeds' if seeds > 1 else 'One seed'}. {note}".strip()
-    return Table(title, note, [first, *(FORMS[name][0] for name in columns)], rows)
+    return f"Means over {seeds} seeds." if seeds > 1 else "One seed."
 
 
-def _split(table: pd.DataFrame) -> Table:
-    return Table(
-        "Table 3. Rescaling the logits (post hoc)",
-        f"Means over {table['seeds'].iloc[0]} seeds. The share is 1 − rescaled Δ / Δ.",
-        ["Measure", *(f"Softmax {definition}" for definition in table["definition"])],
-        [[label, *(number(value, form) for value in table[name])] for name, (label, form) in SPLIT.items()],
-    )
+def _means(name: str, table: pd.DataFrame) -> Table | None:
+    """Without the rows and columns that have no value at all, as a network without energies has none."""
+    title, first, note = MEANS[name]
+    columns = measured(table, [str(each) for each in table if each in MEASURES])
+    if not columns:
+        return None
+    header, rows = [first, *(MEASURES[each][0] for each in columns)], []
+    for row in table.dropna(subset=columns, how="all").to_dict("records"):
+        rows.append([label(row[table.columns[0]]), *(cell(row, each) for each in columns)])
+        if "selected" in row:
+            rows[-1].append("yes" if row["selected"] else "no")
+    if "selected" in table:
+        header.append("Selected")
+    return Table(name, title, header, rows, f"{_over(table)} {note}".strip())
 
 
-def _movement(table: pd.DataFrame) -> Table:
-    layers = range(1, len(table.filter(regex=r"^movement_label_\d+$").columns) + 1)
-
-    def cell(row: dict, clamp: str, layer: int) -> str:
-        is_resolved = layer > row.get("unresolved_layers", 0)
-        return number(row[f"movement_{clamp}_{layer}"], ".2e") if is_resolved else "below resolution"
-
-    rows = [
-        [row["condition"], words, *(cell(row, clamp, n) for n in layers)]
-        for row in table.to_dict("records")
-        for clamp, words in (("label", "true class"), ("prediction", "softmax's prediction"))
+def _rescaling(table: pd.DataFrame) -> Table:
+    rows: list[list[Cell]] = [
+        [heading, *(Number(value, form) for value in table[name])]
+        for name, (heading, form) in RESCALING.items()
     ]
-    note = "The mean of |z* − h| over units, images and seeds. A run's movement is its largest layer's."
-    return Table("Latent movement", note, ["Condition", "Clamp", *(f"Layer {n}" for n in layers)], rows, 2)
-
-
-def study_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Table]:
-    """Those that the study has, in the order for reading."""
-    found = {name: _means(tables[name], *words) for name, words in MEANS.items() if name in tables}
-    found |= {
-        name: make(tables[name])
-        for name, make in (("table3", _split), ("movement", _movement))
-        if name in tables
-    }
-    order = ("table1", "table2", "table3", "table4", "energy_split", "movement", "calibration")
-    return {name: found[name] for name in order if name in found}
-
-
-def definitions(evaluation: Mapping[str, int]) -> str:
-    return (
-        f"{MEASURES_IN_WORDS} Softmax confidence “as run” is the "
-        "largest probability, as in the authors' scripts; “as written” it is the largest minus the second, "
-        f"as in their paper. The registered analyses use the first {evaluation['registered_images']:,} of "
-        f"{evaluation['images']:,} test images."
+    note = (
+        f"{_over(table)} The matched temperature gives the logits the norm that they have in another "
+        "condition. The share is 1 − rescaled Δ / Δ."
     )
+    header = ["Measure", "By largest probability", "By margin"]
+    return Table("table3", "Table 3. Rescaling the logits (post hoc)", header, rows, note)
+
+
+def _movement(table: pd.DataFrame) -> Table | None:
+    layers = range(1, len(numbered_columns(table, "movement_label")) + 1)
+    if not layers:
+        return None
+    rows: list[list[Cell]] = []
+    note = "The mean of |z* − h| over units, images and seeds. A run's movement is its largest layer's."
+    too_small = Number(None, missing="below resolution")
+    for row in table.dropna(subset="movement_label_1").to_dict("records"):
+        for clamp, words in (("label", "true class"), ("prediction", "softmax's prediction")):
+            cells = [
+                too_small
+                if n <= row.get("unresolved_layers", 0)
+                else Number(row.get(f"movement_{clamp}_{n}"), ".2e", missing="")
+                for n in layers
+            ]
+            rows.append([row["condition"], words, *cells])
+    if any(too_small in row for row in rows):
+        note += " A layer that is below resolution moves so little that only its order of size is known."
+    header = ["Condition", "Clamp", *(f"Layer {n}" for n in layers)]
+    return Table("movement", "Latent movement", header, rows, note, labels=2)
+
+
+def _readouts(summary: pd.DataFrame, conditions: list[str]) -> Table:
+    """Whatever is in the registry, and was measured in some run."""
+    runs = summary.groupby("condition")
+    rows: list[list[Cell]] = []
+    for name, readout in READOUTS.items():
+        if measured(summary, [f"{name}_auroc2"]):
+            values = [runs.get_group(each)[f"{name}_auroc2"] for each in conditions]
+            cells = [Number(each.mean(skipna=False), sd=each.std(skipna=False)) for each in values]
+            rows.append([capital(readout.title), *cells])
+    note = "Means over seeds, each readout on its own predictions."
+    return Table("readouts", "AUROC₂ of every readout", ["Readout", *conditions], rows, note)
+
+
+def study_tables(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
+    """Those that the study has, in the order for reading."""
+    found = {name: _means(name, tables[name]) for name in MEANS if name in tables}
+    found["movement"] = _movement(tables["movement"])
+    if "table3" in tables:
+        found["table3"] = _rescaling(tables["table3"])
+    found["readouts"] = _readouts(tables["summary"], tables["table1"]["condition"].tolist())
+    order = ("table1", "readouts", "table2", "table3", "table4", "energy_split", "movement", "calibration")
+    return [table for name in order if (table := found.get(name)) and table.rows]

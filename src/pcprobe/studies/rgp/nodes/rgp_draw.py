@@ -8,4 +8,5 @@ from pcprobe.studies.rgp.report.figures import figures
 
 
 def build(work: Work) -> dict[str, Any]:
-    return figures(input_tables(work), work.settings["notice"])
+    drawn = figures(input_tables(work), work.settings["notice"])
+    return drawn | {f"{name}.pdf": figure for name, figure in drawn.items()}

@@ -1,14 +1,17 @@
-"""The RGP study's report, in Markdown."""
+"""The RGP study's report, as a page and as Markdown."""
 
 from typing import Any
 
 from pcprobe.files import read_json
-from pcprobe.pipeline.inputs import input_tables
+from pcprobe.pipeline.inputs import input_figures, input_tables
 from pcprobe.pipeline.job import Work
-from pcprobe.report.writers import as_markdown
+from pcprobe.report.writers import as_html, as_markdown
 from pcprobe.studies.rgp.report.page import document
 
 
 def build(work: Work) -> dict[str, Any]:
     report = document(work.settings, read_json(work.inputs["verdicts"]), input_tables(work))
-    return {"report": as_markdown(report, figure_folder="figures")}
+    return {
+        "page": as_html(report, input_figures(work)),
+        "report": as_markdown(report, figure_folder="figures"),
+    }

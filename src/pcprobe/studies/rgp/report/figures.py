@@ -21,7 +21,7 @@ DODGE = 2.5  # points between series, so that none hides another
 
 
 def _grid(figure: Figure, rows: int, columns: int, **options: Any) -> np.ndarray:
-    figure.set_size_inches(3.3 * columns, 2.6 * rows + 0.3)
+    figure.set_size_inches(WIDTH, (1.7 if rows > 2 else 2.6) * rows + 0.5)
     return figure.subplots(rows, columns, squeeze=False, **options)
 
 
@@ -88,23 +88,22 @@ def _terms(figure: Figure, tables: Tables) -> None:
     by_depth.plot([1, 4, 5], [8, 10, 2], "kx")
     by_depth.set(xlabel="Depth T", ylabel="Posterior mean of L", title="× the paper's values")
     for ax in (by_problem, planted):
+        ax.set_ylim(top=1.4 * ax.get_ylim()[1])  # Room for the legend.
         ax.legend()
 
 
 def _peers(figure: Figure, tables: Tables) -> None:
-    table = tables["peers"]
+    problems = tables["peers"].groupby("problem", sort=False)
     measures = {"log_score": "Log score", "coverage": "95% coverage", "auroc2": "AUROC₂"}
-    axes = _grid(figure, len(measures), table.problem.nunique(), sharex="col")
-    for column, (problem, t) in zip(axes.T, table.groupby("problem", sort=False), strict=True):
-        for ax, measure in zip(column, measures, strict=True):
-            _points(ax, t, "method", measure, linestyle="none", markersize=6)
+    axes = _grid(figure, len(problems), len(measures), sharex="row")
+    for row, (problem, fits) in zip(axes, problems, strict=True):
+        for ax, (measure, label) in zip(row, measures.items(), strict=True):
+            _points(ax, fits, "method", measure, linestyle="none", markersize=5)
             ax.margins(x=0.15)
-        column[0].set_title(str(problem))
-        column[1].axhline(0.95, **GUIDE)
-        column[2].axhline(0.5, **GUIDE)
-        column[2].tick_params("x", rotation=30, rotation_mode="xtick")
-    for ax, label in zip(axes[:, 0], measures.values(), strict=True):
-        ax.set_ylabel(label)
+            ax.tick_params("x", rotation=25, rotation_mode="xtick", labelsize=7.5)
+            ax.set(title=problem, ylabel=label)
+        row[1].axhline(0.95, **GUIDE)
+        row[2].axhline(0.5, **GUIDE)
 
 
 def _collapse(figure: Figure, tables: Tables) -> None:
@@ -116,15 +115,14 @@ def _collapse(figure: Figure, tables: Tables) -> None:
         "exploded": "Share exploded",
         "effective_rank": "Effective rank",
     }
-    axes = _grid(figure, len(measures), len(cells), sharex=True, sharey="row")
-    for column, ((width, mean), t) in zip(axes.T, cells, strict=True):
-        for ax, measure in zip(column, measures, strict=True):
-            _series(ax, t, "layer", measure, "model")
-        column[0].set_title(f"width {width}, {mean} mean")
-        column[-1].set_xlabel("Layer")
-    for ax, label in zip(axes[:, 0], measures.values(), strict=True):
-        ax.set_ylabel(label)
-    axes[0, 0].legend()
+    axes = _grid(figure, len(cells), len(measures), sharex=True, sharey="col")
+    for row, ((width, mean), draws) in zip(axes, cells, strict=True):
+        for ax, (measure, label) in zip(row, measures.items(), strict=True):
+            _series(ax, draws, "layer", measure, "model")
+            ax.set(title=f"width {width}, {mean} mean", ylabel=label)
+    for ax in axes[-1]:
+        ax.set_xlabel("Layer")
+    _shared_legend(figure, axes[0, 0])
 
 
 def _asymptotics(figure: Figure, tables: Tables) -> None:
@@ -145,7 +143,9 @@ def _asymptotics(figure: Figure, tables: Tables) -> None:
         sizes = (rates if ax in (rate, energy) else concentration).n.unique()
         ax.set_xticks(sizes, sizes.astype(str))
         ax.set_xticks([], minor=True)
-        ax.legend()
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter("")
+        ax.legend(loc="upper left" if ax is mass else "lower left")
 
 
 def _responses(figure: Figure, tables: Tables) -> None:
