@@ -6,10 +6,10 @@ seeds: [1, 2, 3]
 
 conditions:
   settled:
-    description: The script's network, with its own number of settling steps.
+    description: The script's network, probed with 20 steps of settling.
     command: ["{python}", train.py, --seed, "{seed}", --data, "{data}", --output, "{output}"]
   brief:
-    description: The same network, with one step of settling.
+    description: The same network, probed with one step of settling.
     command: ["{python}", train.py, --seed, "{seed}", --data, "{data}", --output, "{output}", --steps, "1"]
 
 analysis:
