@@ -133,9 +133,9 @@ class Table:
         run(sys.executable, "-c", copy, checkpoint, foreign)  # The release does not read today's metadata.
 
         def evaluate(env):
-            common = "--study", "dynamics", "--condition", "bpc-moving", "--images", 384
+            common = "--study", "dynamics", "--condition", "bpc-moving", "--images", 256
             done = self.pcprobe("evaluate", foreign, *common, "--out", "table.parquet", env=env, **wide)
-            return done.cpu_seconds / 384, done.memory
+            return done.cpu_seconds / 256, done.memory
 
         self.compare(
             "`bpc-moving` probe, per image",

@@ -6,11 +6,17 @@ import pytest
 from network.helpers import RULES, gradient_error, network_for, quiet, random_images, study_of
 
 from pcprobe.errors import InputError
+from pcprobe.files import FORMAT
 from pcprobe.network.checkpoints import from_tensors
 from pcprobe.network.evaluation import evaluate
 from pcprobe.network.solvers import candidate
 from pcprobe.network.training import Trainer
+from pcprobe.pipeline.first_defaults import without_first_defaults
+from pcprobe.pipeline.formats import encode
+from pcprobe.pipeline.receipts import setting_changes
 from pcprobe.pipeline.resume import ResumeFile
+from pcprobe.studies.loading import from_config
+from pcprobe.studies.networks import standalone
 from pcprobe.studies.networks.nodes import evaluate as evaluate_node
 from pcprobe.studies.networks.nodes import train as train_node
 from pcprobe.witness import disagreement
@@ -87,3 +93,33 @@ def test_a_file_that_breaks_the_protocol_is_told_how(study, old, new, message):
     Path("waves.py").write_text(WAVE)
     with pytest.raises(InputError, match=message):
         network_for(study(EXAMPLE.replace(old, new)).run_settings("it", 0), SPLIT)
+
+
+def test_evaluation_never_runs_a_file_that_only_the_checkpoint_names(study):
+    ours = study()
+    theirs = ours.run_settings("it", 0).plain()
+    theirs["network"]["file"] = "theirs.py"
+    Path("theirs.py").write_text("open('ran', 'w')")
+    tensors = {
+        name: value.numpy()
+        for name, value in network_for(ours.run_settings("it", 0), SPLIT).tensors().items()
+    }
+    Path("theirs.safetensors").write_bytes(
+        encode(tensors, ".safetensors", {"format": FORMAT, "settings": theirs})
+    )
+    with pytest.raises(InputError, match=r"its network.file is theirs.py, not mine.py"):
+        standalone.evaluate(ours, "it", Path("theirs.safetensors"), None, 2, Path("out.parquet"))
+    assert not Path("ran").exists()
+
+
+def test_a_users_option_is_never_taken_for_a_default_of_ours(study):
+    given, absent = (study(options=each).run_settings("it", 0).plain() for each in ({"width": 5}, {}))
+    assert without_first_defaults(given) != without_first_defaults(absent)
+    assert setting_changes(absent, given)
+
+
+def test_no_hypothesis_may_ask_for_softmax_without_logits():
+    with pytest.raises(InputError, match="stdpc-ce: its rule has no logits"):
+        from_config(
+            {"study": "dynamics", "conditions": {"stdpc-ce": {"rule": "generative", "readout": None}}}
+        )

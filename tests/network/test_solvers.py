@@ -1,6 +1,7 @@
 """`literal` against an independent plain loop, and `fast` against `literal`, inside its regime and out."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from network.helpers import gradient_error
@@ -20,6 +21,7 @@ from pcprobe.network.papers.probe import FastProbe
 from pcprobe.network.probe import LiteralProbe
 from pcprobe.network.rules import literal_gradients
 from pcprobe.studies.loading import from_config
+from pcprobe.studies.probe.report import tables
 
 CONDITIONS = pytest.mark.parametrize("condition", ["stdpc-ce", "stdpc-mse", "bpc"])
 PAPER = from_config({"study": "cifar10"})
@@ -141,3 +143,11 @@ def test_a_bad_checkpoint_is_named(demo, damage, message):
     damage(weights)
     with pytest.raises(InputError, match=message):
         from_tensors(weights)
+
+
+def test_reports_give_no_number_for_the_layer_that_fast_does_not_resolve():
+    assert PAPER.unresolved_layers == from_config({"study": "dynamics"}).unresolved_layers == {"bpc": 1}
+    columns = {f"movement_{clamp}_{n}": 1e-3 for clamp in ("label", "prediction") for n in (1, 2)}
+    table = pd.DataFrame({"condition": ["stdpc-ce", "bpc"], "unresolved_layers": [0, 1]} | columns)
+    rows = tables._movement(table).rows
+    assert [row[2:] for row in rows[::2]] == [["1.00e-03"] * 2, ["below resolution", "1.00e-03"]]

@@ -7,7 +7,7 @@ import torch
 from numba import njit
 
 from pcprobe.compiled import compiler
-from pcprobe.network.exact.vectors import LANES, WIDE, load, repeated, store
+from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, repeated, store
 from pcprobe.network.onednn import product
 
 IN_CACHE = 2**17
@@ -17,7 +17,7 @@ TINY = 2**18
 
 
 def _panel(width: int) -> Any:
-    @njit
+    @njit(**BARE)
     def panel(a: Any, b: Any, out: Any, column: int, adding: bool) -> None:
         """`width` columns of a @ b, six rows at a time. The last row is repeated to fill the last six."""
         last = len(a) - 1
@@ -50,7 +50,7 @@ def _panel(width: int) -> Any:
 _wide, _double, _single = _panel(WIDE), _panel(2 * LANES), _panel(LANES)
 
 
-@compiler(nogil=True)
+@compiler(**BARE)
 def multiply_into(a: Any, b: Any, out: Any, adding: bool) -> None:
     """Put a @ b in `out`, or add it. The rows of `b` and `out` are contiguous, and whole vectors long."""
     column, columns = 0, b.shape[1]
@@ -84,7 +84,7 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return product(torch.from_numpy(a), torch.from_numpy(b)).numpy()
 
 
-@compiler(nogil=True)
+@compiler(**BARE)
 def _lower_gram(b: Any, out: Any, room: Any) -> None:
     for first in range(0, len(b), len(room)):
         count = min(len(room), len(b) - first)

@@ -18,6 +18,8 @@ LANES = 16 if _AVX512 else 8
 """The width of one register."""
 WIDE = 64 if _AVX512 else 16
 """Six vectors of this width, and a seventh to multiply them by, fill the registers."""
+BARE: dict[str, Any] = {"nogil": True, "_nrt": False}
+"""Numba's options for loops that allocate nothing. Counting references to views would double their time."""
 
 
 _instruction: Callable[[Any], Callable[..., Any]] = intrinsic(prefer_literal=True)

@@ -14,7 +14,7 @@ from numba import njit
 
 from pcprobe.compiled import compiler
 from pcprobe.network.exact.products import aligned, multiply, multiply_into
-from pcprobe.network.exact.vectors import LANES, WIDE, load, repeated, store
+from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, repeated, store
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 _FILTER_TRANSFORM = np.kron(_G, _G).astype(np.float32)
@@ -23,21 +23,21 @@ _TAPS = np.array([[[1, 0, 0], [0, 1, 1], [0, 0, 0]], [[0, 0, 0], [1, 1, 0], [0, 
 _PHASES = np.array([np.kron(down, across) for down in _TAPS for across in _TAPS])
 
 
-@njit
+@njit(**BARE)
 def _patch_line(d0: Any, d1: Any, d2: Any, d3: Any, d4: Any, d5: Any) -> Any:
     two, four, five = repeated(2, LANES), repeated(4, LANES), repeated(5, LANES)
     a, b, c, d = d4 - four * d2, d3 - four * d1, d4 - d2, two * (d3 - d1)
     return four * d0 - five * d2 + d4, a + b, a - b, c + d, c - d, four * d1 - five * d3 + d5
 
 
-@njit
+@njit(**BARE)
 def _tile_line(m0: Any, m1: Any, m2: Any, m3: Any, m4: Any, m5: Any) -> Any:
     two, four, eight = repeated(2, LANES), repeated(4, LANES), repeated(8, LANES)
     a, b, c, d = m1 + m2, m1 - m2, m3 + m4, m3 - m4
     return m0 + a + c, b + two * d, a + four * c, b + eight * d + m5
 
 
-@njit(inline="always")
+@njit(**BARE, forceinline=True)
 def _six(array: Any, first: int, stride: int, channel: int) -> Any:
     return (
         load(array, (first, channel), LANES),
@@ -49,14 +49,14 @@ def _six(array: Any, first: int, stride: int, channel: int) -> Any:
     )
 
 
-@njit(inline="always")
+@njit(**BARE, forceinline=True)
 def _pixel(image: Any, row: int, column: int, channel: int) -> Any:
     if 0 <= row < image.shape[0] and 0 <= column < image.shape[1]:
         return load(image, (row, column, channel), LANES)
     return repeated(0, LANES)
 
 
-@njit
+@njit(**BARE)
 def _transform_patch(image: Any, top: int, left: int, out: Any, scratch: Any) -> None:
     for c in range(0, image.shape[2], LANES):
         for j in range(6):
@@ -77,7 +77,7 @@ def _transform_patch(image: Any, top: int, left: int, out: Any, scratch: Any) ->
                 store(out, (6 * i + j, c), line[j])
 
 
-@njit
+@njit(**BARE)
 def _transform_tile(products: Any, top: int, left: int, image: Any, scratch: Any) -> None:
     rows, columns, channels = image.shape
     for c in range(0, channels, LANES):
@@ -92,7 +92,7 @@ def _transform_tile(products: Any, top: int, left: int, image: Any, scratch: Any
                     store(image, (top + i, left + j, c), line[j])
 
 
-@njit
+@njit(**BARE)
 def _slope_line(g0: Any, g1: Any, g2: Any, g3: Any) -> Any:
     """The adjoint of `_tile_line`."""
     two, four, eight = repeated(2, LANES), repeated(4, LANES), repeated(8, LANES)
@@ -100,7 +100,7 @@ def _slope_line(g0: Any, g1: Any, g2: Any, g3: Any) -> Any:
     return g0, a + b, a - b, c + d, c - d, g3
 
 
-@njit
+@njit(**BARE)
 def _transform_slope(image: Any, top: int, left: int, out: Any, scratch: Any) -> None:
     for c in range(0, image.shape[2], LANES):
         for j in range(4):
@@ -120,11 +120,12 @@ def _transform_slope(image: Any, top: int, left: int, out: Any, scratch: Any) ->
                 store(out, (6 * i + j, c), line[j])
 
 
-@compiler(nogil=True)
-def _correlate(images: Any, slopes: Any, out: Any, patches: Any, products: Any) -> None:
+@compiler(**BARE)
+def _correlate(images: Any, slopes: Any, out: Any, room: Any) -> None:
     """The gradient at the transformed filters, as (place, input, output)."""
+    patches, products, scratch = room
     down, across = (images.shape[1] + 3) // 4, (images.shape[2] + 3) // 4
-    tiles, scratch = len(images) * down * across, np.zeros((36, LANES), np.float32)
+    tiles = len(images) * down * across
     _, inputs, outputs = out.shape
     for first in range(0, tiles, len(patches)):
         count = min(len(patches), tiles - first)
@@ -137,11 +138,11 @@ def _correlate(images: Any, slopes: Any, out: Any, patches: Any, products: Any) 
             multiply_into(below.T, above, out[place, :, :outputs], first > 0)
 
 
-@compiler(nogil=True)
-def _convolve(images: Any, filters: Any, out: Any, patches: Any, products: Any) -> None:
-    """`patches` and `products` are room for a block of tiles, as (tile, place, channel)."""
+@compiler(**BARE)
+def _convolve(images: Any, filters: Any, out: Any, room: Any) -> None:
+    patches, products, scratch = room
     down, across = (images.shape[1] + 3) // 4, (images.shape[2] + 3) // 4
-    tiles, scratch = len(images) * down * across, np.empty((36, LANES), np.float32)
+    tiles = len(images) * down * across
     _, panels, _, width = filters.shape
     for first in range(0, tiles, len(patches)):
         count = min(len(patches), tiles - first)
@@ -157,7 +158,7 @@ def _convolve(images: Any, filters: Any, out: Any, patches: Any, products: Any) 
             _transform_tile(products[n], 4 * (line % down), 4 * column, out[line // down], scratch)
 
 
-@compiler(nogil=True)
+@compiler(**BARE)
 def _interleave(phases: Any, fine: Any, to_fine: bool) -> None:
     """Copy between (row, column, phase × channel) and (row, phase down, column, phase across × channel)."""
     width = fine.shape[3]
@@ -177,11 +178,12 @@ def suits(shape: Sequence[int]) -> bool:
     return size == [3, 3] and outputs % LANES == inputs % LANES == 0
 
 
-def _room(inputs: int, outputs: int) -> tuple[np.ndarray, np.ndarray]:
-    """For a block of tiles. A few stay in the cache, but each block reads all the filters again."""
+def _room(inputs: int, outputs: int) -> tuple[np.ndarray, ...]:
+    """For the patches and the products of a block of tiles, as (tile, place, channel), and for one tile."""
+    # A few tiles stay in the cache, but each block reads all the filters again.
     tiles = 24 if inputs * outputs <= 2**13 else 132
     # The spare lanes keep the tiles and their 36 places from falling on the same lines of the cache.
-    return aligned(tiles, 37, inputs + LANES), aligned(tiles, 37, outputs + LANES)
+    return aligned(tiles, 37, inputs + LANES), aligned(tiles, 37, outputs + LANES), aligned(36, LANES)
 
 
 class Filters:
@@ -196,7 +198,7 @@ class Filters:
 
     def convolve(self, images: np.ndarray) -> np.ndarray:
         out = aligned(*images.shape[:3], self.outputs)
-        _convolve(np.ascontiguousarray(images), self.transformed, out, *_room(self.inputs, self.outputs))
+        _convolve(np.ascontiguousarray(images), self.transformed, out, _room(self.inputs, self.outputs))
         return out
 
 
@@ -207,7 +209,7 @@ def adjoint(weight: np.ndarray) -> Filters:
 def weight_gradient(images: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     inputs, outputs = images.shape[3], slopes.shape[3]
     places = aligned(36, inputs, outputs)
-    _correlate(np.ascontiguousarray(images), np.ascontiguousarray(slopes), places, *_room(inputs, outputs))
+    _correlate(np.ascontiguousarray(images), np.ascontiguousarray(slopes), places, _room(inputs, outputs))
     taps = multiply(np.ascontiguousarray(_FILTER_TRANSFORM.T), places.reshape(36, -1))
     return np.ascontiguousarray(taps.reshape(3, 3, inputs, outputs).transpose(3, 2, 0, 1))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from pcprobe.files import read_json
+from pcprobe.network.architectures.papers import Papers
 from pcprobe.network.conditions import Condition
 from pcprobe.network.settings import ProbeSettings, RunSettings, Training
 from pcprobe.pipeline.job import Folder
@@ -58,6 +59,10 @@ class Study(NetworkStudy):
                 (
                     any(n >= self._epochs(name) for n in condition.read_epochs),
                     "read_epochs must come before the last",
+                ),
+                (
+                    condition.rule != "papers" or not isinstance(self.network_of(name), Papers),
+                    "this kind of study needs the papers' rule and backbone",
                 ),
                 (condition.probe_noise, "give read_noise, not probe_noise"),
                 (condition.read_noise and not condition.probe_steps, "read_noise needs probe_steps above 0"),
