@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 from report.pages import HOSTILE, departed_page, published_page
 
@@ -56,6 +57,16 @@ def visit(tab, files):
         return tab
 
     return opened
+
+
+def test_the_sample_is_shown_only_where_its_file_lies_beside_the_page(visit, files):
+    assert visit("probe").locator("#sample p").is_visible()
+    (files / "figures").mkdir()
+    Image.new("RGB", (1400, 700)).save(files / "figures/sample.png")
+    page = visit("probe")
+    box = page.locator("#sample object").bounding_box()
+    assert not page.locator("#sample p").is_visible() and box["width"] == 2 * box["height"] > 600
+    shutil.rmtree(files / "figures")
 
 
 def on_first_screen(page, selector):

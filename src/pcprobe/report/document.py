@@ -50,6 +50,12 @@ class Figure(NamedTuple):
     caption: str
 
 
+class Sample(NamedTuple):
+    """`figures/sample.png`. A page shows it from there and never holds it, so no image is shared with it."""
+
+    caption: str
+
+
 class Card(NamedTuple):
     """A question and its verdict."""
 
@@ -102,7 +108,7 @@ class Summary(NamedTuple):
     """How the paper fared."""
 
 
-Block = Summary | Paragraph | Table | Download | Figure | Card | Bullets
+Block = Summary | Paragraph | Table | Download | Figure | Sample | Card | Bullets
 
 
 class Section(NamedTuple):

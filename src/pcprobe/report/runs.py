@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pcprobe.confidence.readouts.base import numbered_columns
-from pcprobe.report.document import Block, Cell, Download, Figure, Number, Section, Table
+from pcprobe.report.document import Block, Cell, Download, Figure, Number, Sample, Section, Table
 from pcprobe.report.measures import MEASURES, cell, measured
 
 Run = Mapping[str, Any]
@@ -123,6 +123,8 @@ def runs_section(about: Mapping[str, Any], scores: Mapping[str, Run], epochs: pd
     """`scores` has a row for each of `about["runs"]` by its name, and `epochs` is what `histories` gives."""
     runs = about["runs"]
     blocks: list[Block] = [_scores(runs, scores), _training(runs, epochs, about["history"])]
+    if len(about["history"]["imported"]) < len(runs):
+        blocks.insert(0, Sample("The first training images of each class, as the network gets them."))
     if (distance := _distance(epochs)).rows:
         blocks.append(distance)
     if len(epochs):

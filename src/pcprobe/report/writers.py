@@ -19,7 +19,7 @@ from pcprobe.report.text import interval, number
 
 
 def as_html(document: Document, files: Mapping[str, bytes]) -> str:
-    """`files` has each figure's `<name>.png` and `<name>.pdf`. It has no scripts and fetches nothing."""
+    """`files` has each figure's `<name>.png` and `<name>.pdf`. It has no scripts and works offline."""
     return TEMPLATES.get_template("page.html").render(document=document, files=files)
 
 
