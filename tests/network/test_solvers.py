@@ -150,4 +150,5 @@ def test_reports_give_no_number_for_the_layer_that_fast_does_not_resolve():
     columns = {f"movement_{clamp}_{n}": 1e-3 for clamp in ("label", "prediction") for n in (1, 2)}
     table = pd.DataFrame({"condition": ["stdpc-ce", "bpc"], "unresolved_layers": [0, 1]} | columns)
     rows = tables._movement(table).rows
-    assert [row[2:] for row in rows[::2]] == [["1.00e-03"] * 2, ["below resolution", "1.00e-03"]]
+    assert [[cell.value for cell in row[2:]] for row in rows[::2]] == [[1e-3, 1e-3], [None, 1e-3]]
+    assert rows[2][2].missing == "below resolution"
