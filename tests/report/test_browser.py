@@ -25,7 +25,9 @@ PAGES = ["probe", "six-conditions", "rgp", "wide"]
 def wide_page():
     header = ["Condition", "Clamp", *(f"Layer {n}" for n in range(30))]
     rows = [["x" * 64, "softmax's prediction", *[Number(-1.5e-5, "+.2e", sd=1e-6)] * 30]]
-    sections = [Section("a", "A", [Table("wide", "Wide", header, rows, labels=2, folded=True)])]
+    names = ["c" * 40, "a" * 40, "b" * 64]  # A condition's name can be a heading too.
+    by_name = Table("names", "Names", ["Readout", *names], [["Probe", *[Number(0.5, sd=0.1)] * 3]])
+    sections = [Section("a", "A", [Table("wide", "Wide", header, rows, labels=2, folded=True), by_name])]
     return as_html(Document("y" * 200, "wide", None, sections), {})
 
 

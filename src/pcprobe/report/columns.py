@@ -10,7 +10,9 @@ from pcprobe.report.document import Cell, Number, Table
 PRINTED_CHARACTERS = 112
 """What fits across A4 and Letter in the type that page.css prints tables in, padding included."""
 LONGEST_TEXT = 22
-"""Longer text wraps."""
+"""Longer text wraps, but only between words."""
+BOLD = 1.2
+"""How much wider a heading's letters are."""
 
 
 class Part(NamedTuple):
@@ -56,8 +58,12 @@ def columns(table: Table) -> list[Column]:
 
 def _characters(column: Column) -> int:
     widths = [max((len(shown(cell)) for cell in part.cells), default=0) for part in column.parts]
-    longest_word = max(map(len, column.heading.split()), default=0) + 1  # Headings are bold.
-    return max(sum(min(width, LONGEST_TEXT) + 1 for width in widths), min(longest_word, LONGEST_TEXT) + 1)
+    words = [word for cell in column.parts[0].cells for word in shown(cell).split()]
+    return max(
+        sum(min(width, LONGEST_TEXT) + 1 for width in widths),
+        max(map(len, words), default=0) + 1,
+        round(BOLD * max(map(len, column.heading.split()), default=0)) + 1,
+    )
 
 
 def bands(table: Table, characters: int = PRINTED_CHARACTERS) -> Iterator[list[Column]]:

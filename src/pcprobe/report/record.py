@@ -8,8 +8,11 @@ from pcprobe.report.document import Bullets, Section
 
 def plan_in_words(about: Mapping[str, Any]) -> str:
     """One sentence, for the summary."""
-    if about["deviations"]:
-        return "The study has not kept to a registered plan, so no verdict is confirmatory."
+    if not about["plan"]["registered_sha256"]:
+        return "The study has no registered plan, so no verdict is confirmatory."
+    if count := len(about["deviations"]):
+        listed = "a deviation" if count == 1 else f"{count} deviations"
+        return f"The study has {listed} from its registered plan, so no verdict is confirmatory."
     reruns = {each["run"] for each in about["history"]["reruns"]}
     return "The study kept to its registered plan" + (f"; runs repeated: {len(reruns)}." if reruns else ".")
 

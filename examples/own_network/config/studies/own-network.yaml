@@ -7,9 +7,25 @@ evaluation: {images: 1200, registered_images: 1200}
 seeds: [1, 2, 3]
 
 conditions:
-  discriminative: {rule: discriminative, train_steps: 8, probe_steps: 30, step_size: 0.2}
-  bidirectional: {rule: bidirectional, alpha_gen: 0.01, train_steps: 8, probe_steps: 30, step_size: 0.2}
-  generative: {rule: generative, train_steps: 8, probe_steps: 30, step_size: 0.05}
+  discriminative:
+    description: Each layer predicts the one above it.
+    rule: discriminative
+    train_steps: 8
+    probe_steps: 30
+    step_size: 0.2
+  bidirectional:
+    description: Each layer predicts both of its neighbours.
+    rule: bidirectional
+    alpha_gen: 0.01
+    train_steps: 8
+    probe_steps: 30
+    step_size: 0.2
+  generative:
+    description: Each layer predicts the one below it, so there is no softmax.
+    rule: generative
+    train_steps: 8
+    probe_steps: 30
+    step_size: 0.05
 
 analysis:
   significance: 0.05

@@ -43,6 +43,8 @@ def _estimates(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
     if first["claim"] == SHARE:
         ax.yaxis.set_major_formatter(lambda value, _: number(value, ".0%"))
     title = statement(first)
+    if (shown != rows["estimate"])[shown.notna()].any():
+        title += " (triangles are beyond the axis)"
     if undefined := rows["estimate"].isna().sum():
         title += f" ({undefined} undefined, at the right)"
     ax.set_title(textwrap.fill(title, 38), loc="left", fontsize=7.5)

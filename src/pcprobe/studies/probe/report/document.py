@@ -43,7 +43,7 @@ FIGURE_AFTER = {
 SPECIFICATION = Figure(
     "specification_curve",
     "Specification curve (post hoc). Each panel sorts one claim's estimates, and the marks below show the "
-    "choices behind each. A triangle is a share beyond the axis.",
+    "choices behind each.",
 )
 CURVES = Figure(
     "curves",
