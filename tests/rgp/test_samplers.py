@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from rgp.validation import calibration, geweke
 from scipy.special import log_softmax
 
 from pcprobe.rgp import anchors, hmc, tmcmc
 from pcprobe.rgp.model import Model, draw_innovations, draw_prior
 from pcprobe.rgp.output import log_normal, regress
-from pcprobe.rgp.validation import calibration, geweke
 
 COARSE = Model(
     2,
