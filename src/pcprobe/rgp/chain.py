@@ -1,6 +1,7 @@
 """What both samplers share: the state of one Markov chain."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,14 +9,19 @@ from numpy.typing import NDArray
 from pcprobe.rgp.model import Array, Draw, Model
 
 
+@dataclass(eq=False)
 class Chain(ABC):
     """A chain on the parameters and the innovations e, given x (rows, inputs) and y (rows, outputs)."""
 
-    def __init__(
-        self, model: Model, x: Array, y: Array, draw: Draw, innovations: Array, rng: np.random.Generator
-    ) -> None:
-        self.model, self.x, self.y, self.rng = model, x, y, rng
-        self.draw, self.innovations = draw.copy(), innovations.copy()
+    model: Model
+    x: Array
+    y: Array
+    draw: Draw
+    innovations: Array
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.draw, self.innovations = self.draw.copy(), self.innovations.copy()
 
     @abstractmethod
     def sweep(self, *, tune: bool = False) -> None:

@@ -1,6 +1,7 @@
 """The recursive Gaussian process as a scikit-learn regressor."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,7 @@ def _generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31, size=4))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)  # scikit-learn has its own repr, and hashes estimators.
 class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Bayesian regression by layers whose activation functions come from one Gaussian process.
 
@@ -65,42 +67,22 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     off_grid_fraction_ : The share of hidden inputs z beyond the table's ends, at the same rows.
     """
 
-    def __init__(
-        self,
-        *,
-        depth: int = DEFAULT.depth,
-        width: int = DEFAULT.width,
-        weights: str = DEFAULT.weights,
-        spike_variance: float = DEFAULT.spike_variance,
-        rho: float = DEFAULT.rho,
-        slope_scale: float = DEFAULT.slope_scale,
-        table: str = DEFAULT.table,
-        sampler: str = DEFAULT.sampler,
-        n_chains: int = DEFAULT.n_chains,
-        n_warmup: int = DEFAULT.n_warmup,
-        n_draws: int = DEFAULT.n_draws,
-        thin: int = DEFAULT.thin,
-        n_steps: int = DEFAULT.n_steps,
-        n_jobs: int | None = -1,
-        progress: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.depth = depth
-        self.width = width
-        self.weights = weights
-        self.spike_variance = spike_variance
-        self.rho = rho
-        self.slope_scale = slope_scale
-        self.table = table
-        self.sampler = sampler
-        self.n_chains = n_chains
-        self.n_warmup = n_warmup
-        self.n_draws = n_draws
-        self.thin = thin
-        self.n_steps = n_steps
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.random_state = random_state
+    depth: int = DEFAULT.depth
+    width: int = DEFAULT.width
+    weights: str = DEFAULT.weights
+    spike_variance: float = DEFAULT.spike_variance
+    rho: float = DEFAULT.rho
+    slope_scale: float = DEFAULT.slope_scale
+    table: str = DEFAULT.table
+    sampler: str = DEFAULT.sampler
+    n_chains: int = DEFAULT.n_chains
+    n_warmup: int = DEFAULT.n_warmup
+    n_draws: int = DEFAULT.n_draws
+    thin: int = DEFAULT.thin
+    n_steps: int = DEFAULT.n_steps
+    n_jobs: int | None = -1
+    progress: bool | None = None
+    random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         settings = self._settings()

@@ -8,6 +8,8 @@ serves. It is an auxiliary variable instead, log-normal around a local estimate,
 Metropolis ratio.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from pcprobe.rgp import anchors
@@ -15,17 +17,7 @@ from pcprobe.rgp.chain import Chain
 from pcprobe.rgp.hidden import project
 from pcprobe.rgp.leapfrog import Problem, force, integrate
 from pcprobe.rgp.mesh import tabulate
-from pcprobe.rgp.model import (
-    LOG_TERMS_PRIOR,
-    TERMS,
-    Array,
-    Draw,
-    Model,
-    count_sparse,
-    draw_innovations,
-    log_prior,
-    unpack,
-)
+from pcprobe.rgp.model import LOG_TERMS_PRIOR, TERMS, Array, count_sparse, draw_innovations, log_prior, unpack
 from pcprobe.rgp.output import Regression, draw_noise, evaluate
 
 ACCEPTANCE = 0.65
@@ -35,26 +27,19 @@ NUDGE = 0.01  # the size of a probe, in standard deviations
 POWER = 0.4  # step ∝ curvature^-POWER; short of ½, because the curvature does not hold still
 
 
+@dataclass(eq=False, kw_only=True)
 class HamiltonianChain(Chain):
-    def __init__(
-        self,
-        model: Model,
-        x: Array,
-        y: Array,
-        draw: Draw,
-        innovations: Array,
-        rng: np.random.Generator,
-        *,
-        steps: int,
-    ) -> None:
-        super().__init__(model, x, y, draw, innovations, rng)
-        self.steps = steps  # leapfrog steps in the average trajectory
+    steps: int  # leapfrog steps in the average trajectory
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        model = self.model
         self.step_size = 0.4
         self.floor = np.ones(model.dimension)  # the prior's part of the curvature
         self.floor[: count_sparse(model.sizes)] = max(1.0, 0.1 / model.spike_variance)
         self.curvature = self.floor.copy()
         self.tuned = 0
-        self.z = project(model, self.draw.theta, x, self.innovations)
+        self.z = project(model, self.draw.theta, self.x, self.innovations)
         self._place_anchors(np.ones(model.inputs))
         self.biases = np.zeros(model.dimension)  # marks them within θ
         marks = unpack(self.biases, model.sizes)

@@ -18,8 +18,6 @@ from pcprobe.rgp.model import (
     LOG_TERMS_PRIOR,
     MAX_TERMS,
     Array,
-    Draw,
-    Model,
     log_prior_rates,
     slab_probability,
 )
@@ -48,12 +46,10 @@ def log_split_ratio(terms: int, last: float, u: float) -> float:
 
 
 class TransformationChain(Chain):
-    def __init__(
-        self, model: Model, x: Array, y: Array, draw: Draw, innovations: Array, rng: np.random.Generator
-    ) -> None:
-        super().__init__(model, x, y, draw, innovations, rng)
-        self.net = Network(model, self.draw.theta)
-        self.h = self.net.forward(x, innovations)[1]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.net = Network(self.model, self.draw.theta)
+        self.h = self.net.forward(self.x, self.innovations)[1]
         self.layers: list[Layer] = []
         self.scales: dict[tuple[str, int], float] = {}
         self.tuned, self.tuning = 0, False
