@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from analysis.tables import CLASSES, LABEL, Runs, analysis, evaluation
+from analysis.tables import CLASSES, Runs, analysis, evaluation
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -33,7 +33,7 @@ def runs(tmp_path_factory):
 def decided(runs, plan):
     chosen = Analysis(**plan)
     summary = runs.summary(scores=[score._asdict() for score in chosen.scores])
-    return decide(summary, chosen, LABEL | {"deviations": []})
+    return decide(summary, chosen)
 
 
 def textbook(tables, seed, readout, same=False):
@@ -204,7 +204,7 @@ def test_an_ensemble_finds_the_labels_unless_classes_tie_in_every_run(images):
 )
 def test_a_result_states_its_question(keys, question):
     empty = pd.DataFrame({"condition": []})
-    report = decide(empty, Analysis(**analysis(IN_PC | keys)), LABEL | {"deviations": []})["h1"]
+    report = decide(empty, Analysis(**analysis(IN_PC | keys)))["h1"]
     assert report["question"] == question
 
 

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from pcprobe.analysis.hypotheses import decide
 from pcprobe.cli import app
 from pcprobe.errors import InputError
+from pcprobe.pipeline.review import reviewed
 from pcprobe.studies.loading import from_config
 
 PLAN = from_config({"study": "cifar10"}).analysis
@@ -37,8 +38,9 @@ def summary(seeds=range(6, 16), **bpc):
     return table.assign(delta=table["probe_auroc2"] - table["softmax_auroc2"])
 
 
-def decided(table, deviations=()):
-    return decide(table, PLAN, {"study": "test", "deviations": list(deviations)})
+def decided(table, deviations=(), plan=PLAN):
+    found = {"study": "test", "notice": None, "deviations": list(deviations)}
+    return {name: reviewed(verdict, found) for name, verdict in decide(table, plan).items()}
 
 
 def verdicts(reports):
@@ -73,7 +75,7 @@ def test_no_part_of_an_exploratory_hypothesis_has_a_confirmatory_verdict():
     plan = PLAN.model_dump()
     plan["hypotheses"]["h1"]["exploratory"] = True
     table = summary().assign(delta_as_written=lambda table: table["delta"])
-    h1 = decide(table, type(PLAN)(**plan), {"study": "test", "deviations": []})["h1"]
+    h1 = decided(table, plan=type(PLAN)(**plan))["h1"]
     parts = [h1, h1["as_written"], h1["supplementary"], h1["supplementary"]["as_written"]]
     assert [part["verdict"] for part in parts] == ["exploratory"] * 4
 

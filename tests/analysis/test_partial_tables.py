@@ -46,7 +46,7 @@ def test_what_a_condition_lacks_is_null_in_the_tables(runs, tmp_path):
 
 
 def test_a_hypothesis_says_what_is_lacking(runs):
-    reports = decide(runs.summary(), Analysis(**PLAN), LABEL | {"deviations": []})
+    reports = decide(runs.summary(), Analysis(**PLAN))
     assert [name for name, report in reports.items() if report["verdict"] == "undefined"] == ["h2", "h5"]
     assert "no probe" in reports["h2"]["reason"] and "not measured" in reports["h5"]["reason"]
     terms = [reports["h5"][key] for key in ("measure", "condition", "reference", "ratio")]

@@ -30,7 +30,7 @@ table = runs.robustness(analysis(hypothesis, robustness_readouts=["energy_spread
 print(table.set_index("changes")["estimate"]["energy spread"])
 print(runs.summary()["energy_spread_auroc2"].mean())
 plan = Analysis(**analysis(hypothesis | {"measure": "auroc2", "readout": "energy_spread"}))
-print(decide(runs.summary(), plan, {"study": "", "deviations": []})["h1"]["mean"])
+print(decide(runs.summary(), plan)["h1"]["mean"])
 """
 
 

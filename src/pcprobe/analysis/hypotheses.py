@@ -199,11 +199,8 @@ def _baseline_gate(summary: pd.DataFrame, hypothesis: Hypothesis, limits: Baseli
     }
 
 
-def decide(summary: pd.DataFrame, analysis: Analysis, context: Result) -> dict[str, Result]:
-    """A report per hypothesis, in the plan's order. Gates qualify a verdict and never change it.
-
-    `context` is copied into each report, and has at least `study` and `deviations`.
-    """
+def decide(summary: pd.DataFrame, analysis: Analysis) -> dict[str, Result]:
+    """A verdict per hypothesis, in the plan's order. Gates qualify a verdict and never change it."""
     results = _results(summary, analysis)
     reports: dict[str, Result] = {}
     for name in analysis.order:
@@ -219,15 +216,10 @@ def decide(summary: pd.DataFrame, analysis: Analysis, context: Result) -> dict[s
             }
         if hypothesis.baseline:
             gates["baseline"] = _baseline_gate(summary, hypothesis, hypothesis.baseline)
-        report = {"study": context["study"], "notice": context.get("notice"), "hypothesis": name}
-        report |= {
-            "role": hypothesis.role,
-            "confirmatory": not (context["deviations"] or hypothesis.exploratory),
-        }
-        report |= results[claim_name(name)] | {"gates": gates}
+        report = {"hypothesis": name, "role": hypothesis.role, **results[claim_name(name)], "gates": gates}
         if hypothesis.supplementary:
             report["supplementary"] = results[claim_name(name, supplementary=True)]
-        reports[name] = report | context
+        reports[name] = report | {"exploratory": hypothesis.exploratory}
     return reports
 
 

@@ -35,7 +35,7 @@ def command(
     from pcprobe.pipeline.code import code_hash
     from pcprobe.pipeline.formats import encode, report_origin
     from pcprobe.pipeline.job import Job
-    from pcprobe.pipeline.review import review
+    from pcprobe.pipeline.review import review, reviewed
     from pcprobe.pipeline.runner import describe
     from pcprobe.studies.loading import changes_of, folder_of, from_options, network_study
     from pcprobe.studies.probe.study import Study
@@ -62,6 +62,7 @@ def command(
     context["deviations"].append("the table comes from outside the workflow, so its protocol is unchecked")
     job = Job("test_hypothesis", {}, settings={"analysis": plan.analysis.plain()})
     provenance = describe(job, {"summary": file_digest(table)}, code_hash())
-    for name, report in decide(summary, plan.analysis, context).items():
+    for name, verdict in decide(summary, plan.analysis).items():
+        report = reviewed(verdict, context)
         write_atomically(out / f"{name}.json", encode(report, ".json", provenance))
         print(f"{name.upper()}, {report['quantity']}: {verdict_line(report)}")
