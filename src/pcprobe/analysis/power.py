@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.special import ndtr
 
-from pcprobe.analysis.settings import Analysis, Claim
+from pcprobe.analysis.hypotheses import per_seed, require_finite
+from pcprobe.analysis.settings import Analysis, Claim, ratio_threshold
 from pcprobe.analysis.statistics import MIN_SEEDS
+from pcprobe.confidence.metrics import Undefined
 
 MAX_SEEDS = 10_000
 CAUTION = 0.8
@@ -26,6 +29,28 @@ class Truth:
     sd: float
     pilot_seeds: int | None = None
     """How many seeds the SD was estimated from; None if it was stated."""
+
+
+def assumed(claim: Claim, summary: pd.DataFrame | None, mean: float | None, sd: float | None) -> Truth:
+    """What was stated, and the rest from the pilot. Without one, an equivalence is taken to be exact."""
+    contrast = claim.contrast
+    if ratio_threshold(contrast):
+        raise Undefined("it has no test: its ratio must pass in every seed, which more seeds make no easier")
+    if summary is None and mean is None and contrast.margin:
+        mean = contrast.null
+    if mean is not None and sd is not None:
+        return Truth(mean, sd)
+    if summary is None:
+        option = "--sd" if sd is None else "--mean"
+        raise Undefined(f"give {option} {claim.key}=NUMBER, or a --pilot")
+    values = per_seed(summary, contrast)
+    require_finite(values, summary, contrast)
+    mean = float(values.mean()) if mean is None else mean
+    if sd is not None:
+        return Truth(mean, sd)
+    if values.round(12).nunique() < 2:
+        raise Undefined("the pilot gives no SD, since it has one seed or the same value in all")
+    return Truth(mean, float(values.std()), len(values))
 
 
 def level(claim: Claim, analysis: Analysis) -> float:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from pcprobe.analysis.settings import Contrast
-from pcprobe.analysis.settings import claim_name as claim_name
 from pcprobe.confidence.readouts import READOUTS
 
 DEFAULT_READOUTS = (

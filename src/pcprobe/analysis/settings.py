@@ -190,9 +190,9 @@ class Claim(NamedTuple):
         return claim_name(self.hypothesis, self.supplementary)
 
     @property
-    def in_family(self) -> bool:
-        """Whether it has a p that decides a verdict, and so is among those that are corrected together."""
-        return not self.exploratory and not ratio_threshold(self.contrast)
+    def key(self) -> str:
+        """Its name in options and in JSON."""
+        return f"{self.hypothesis}.supplementary" if self.supplementary else self.hypothesis
 
 
 def claim_name(hypothesis: str, supplementary: bool = False) -> str:
@@ -239,8 +239,10 @@ class Analysis(Settings):
 
     @property
     def corrected(self) -> list[Claim]:
-        """The claims whose p's are corrected together."""
-        return [claim for claim in self.claims if claim.in_family] if self.correction == "holm" else []
+        """The claims whose p's are corrected together: all whose verdict a p decides."""
+        if self.correction != "holm":
+            return []
+        return [each for each in self.claims if not each.exploratory and not ratio_threshold(each.contrast)]
 
     @property
     def scores(self) -> list[Score]:

@@ -1,18 +1,12 @@
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from pcprobe.commands import _options as options
 from pcprobe.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from pcprobe.analysis.power import Truth
-    from pcprobe.analysis.settings import Claim
 
 EACH = "A number for every hypothesis, or h1=NUMBER for one. Repeatable."
 
@@ -31,7 +25,7 @@ def command(
 ) -> None:
     """Say how many seeds each hypothesis needs, from a pilot study or a stated SD."""
     from pcprobe.analysis.pilot import pilot_summary
-    from pcprobe.analysis.power import advice
+    from pcprobe.analysis.power import advice, assumed
     from pcprobe.analysis.wording import question
     from pcprobe.confidence.metrics import Undefined
     from pcprobe.studies.loading import from_options
@@ -43,26 +37,22 @@ def command(
     if not pilot and not sd:
         raise InputError("give --pilot FOLDER, or state how much seeds vary with --sd")
     analysis, found = plan.analysis, {}
-    keys = [_key(claim) for claim in analysis.claims]
+    keys = [claim.key for claim in analysis.claims]
     means, sds = _stated("--mean", mean or [], keys), _stated("--sd", sd or [], keys)
     if min(sds.values(), default=1) <= 0:
         raise InputError("--sd must be above zero")
     summary = pilot_summary(pilot, analysis.scores) if pilot else None
-    for key, claim in zip(keys, analysis.claims, strict=True):
+    for claim in analysis.claims:
         try:
-            truth = _truth(claim, summary, means.get(key), sds.get(key))
+            truth = assumed(claim, summary, means.get(claim.key), sds.get(claim.key))
             result = advice(claim, analysis, truth, target, len(plan.seeds))
         except Undefined as reason:
             result = {"seeds": None, "reason": str(reason)}
-        found[key] = {"claim": claim.name, "question": question(claim.contrast)} | result
+        found[claim.key] = {"claim": claim.name, "question": question(claim.contrast)} | result
     if as_json:
         print(json.dumps({"power": target, "planned_seeds": len(plan.seeds), "hypotheses": found}, indent=2))
     else:
         print("\n\n".join(_in_words(result, target, len(plan.seeds)) for result in found.values()))
-
-
-def _key(claim: "Claim") -> str:
-    return f"{claim.hypothesis}.supplementary" if claim.supplementary else claim.hypothesis
 
 
 def _stated(option: str, texts: list[str], keys: list[str]) -> dict[str, float]:
@@ -80,33 +70,6 @@ def _stated(option: str, texts: list[str], keys: list[str]) -> dict[str, float]:
             raise InputError(f"{option} {text}: expected a number, such as 0.01 or h1=0.01")
         stated |= dict.fromkeys([key] if key else keys, value)
     return stated
-
-
-def _truth(claim: "Claim", summary: "pd.DataFrame | None", mean: float | None, sd: float | None) -> "Truth":
-    """What was stated, and the rest from the pilot. Without one, an equivalence is taken to be exact."""
-    from pcprobe.analysis.hypotheses import per_seed, require_finite
-    from pcprobe.analysis.power import Truth
-    from pcprobe.analysis.settings import ratio_threshold
-    from pcprobe.confidence.metrics import Undefined
-
-    contrast = claim.contrast
-    if ratio_threshold(contrast):
-        raise Undefined("it has no test: its ratio must pass in every seed, which more seeds make no easier")
-    if summary is None and mean is None and contrast.margin:
-        mean = contrast.null
-    if mean is not None and sd is not None:
-        return Truth(mean, sd)
-    if summary is None:
-        option = "--sd" if sd is None else "--mean"
-        raise Undefined(f"give {option} {_key(claim)}=NUMBER, or a --pilot")
-    values = per_seed(summary, contrast)
-    require_finite(values, summary, contrast)
-    mean = float(values.mean()) if mean is None else mean
-    if sd is not None:
-        return Truth(mean, sd)
-    if values.round(12).nunique() < 2:
-        raise Undefined("the pilot gives no SD, since it has one seed or the same value in all")
-    return Truth(mean, float(values.std()), len(values))
 
 
 def _in_words(result: dict[str, Any], target: float, planned: int) -> str:
