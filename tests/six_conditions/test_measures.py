@@ -20,7 +20,7 @@ from pcprobe.studies.loading import from_config
 from pcprobe.studies.six_conditions.decomposition import decomposition, layer_shares, matched_auroc2
 from pcprobe.studies.six_conditions.dissection import dissect
 from pcprobe.studies.six_conditions.measures import output_term, settling
-from pcprobe.studies.six_conditions.readouts import read_series
+from pcprobe.studies.six_conditions.nodes.read_series import read_series
 from pcprobe.studies.six_conditions.series import reading
 
 STUDY = from_config({"study": "six-conditions-quick"})

@@ -29,13 +29,9 @@ METRICS = {
     "auroc2": Metric("AUROC₂", metrics.auroc2, better="greater"),
     "aurc": Metric("AURC", metrics.aurc),
     "augrc": Metric("AUGRC", metrics.augrc),
-    "fpr_at_tpr": Metric("FPR at {at} TPR", lambda c, s, at: metrics.fpr_at_tpr(c, s, tpr=at)),
-    "risk_at_coverage": Metric(
-        "risk at {at} coverage", lambda c, s, at: metrics.risk_at_coverage(c, s, coverage=at)
-    ),
-    "coverage_at_risk": Metric(
-        "coverage at {at} risk", lambda c, s, at: metrics.coverage_at_risk(c, s, risk=at), better="greater"
-    ),
+    "fpr_at_tpr": Metric("FPR at {at} TPR", metrics.fpr_at_tpr),
+    "risk_at_coverage": Metric("risk at {at} coverage", metrics.risk_at_coverage),
+    "coverage_at_risk": Metric("coverage at {at} risk", metrics.coverage_at_risk, better="greater"),
     "ece": Metric("ECE", calibration.ece),
     "brier": Metric("Brier score", calibration.brier),
     "nll": Metric("NLL", nll),

@@ -31,12 +31,9 @@ def over_seeds(runs: pd.DataFrame, by: str, measures: Sequence[str]) -> pd.DataF
     return pd.DataFrame(rows)
 
 
-def in_order(summary: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
-    return summary.set_index("condition").loc[list(conditions)].reset_index()
-
-
-def condition_tables(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Tables 1 and 2, the energy split, and movement by layer and clamp."""
+def condition_tables(summary: pd.DataFrame, conditions: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Tables 1 and 2, the energy split, and movement by layer and clamp, in the order of `conditions`."""
+    summary = summary.set_index("condition").loc[list(conditions)].reset_index()
     split = over_seeds(summary, "condition", ["generative_energy", "discriminative_energy"])
     split["ratio"] = split["generative_energy"] / split["discriminative_energy"].replace(0, np.nan)
     on_all_images = summary.filter(like="_test_accuracy").columns

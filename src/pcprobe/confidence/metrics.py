@@ -142,17 +142,17 @@ def augrc(correct: ArrayLike, confidence: ArrayLike) -> float:
     return Tally.of(correct, confidence).augrc()
 
 
-def fpr_at_tpr(correct: ArrayLike, confidence: ArrayLike, *, tpr: float = TPR) -> float:
+def fpr_at_tpr(correct: ArrayLike, confidence: ArrayLike, tpr: float = TPR) -> float:
     """The share of errors accepted by the highest threshold that accepts `tpr` of the correct predictions."""
     return Tally.of(correct, confidence).fpr_at_tpr(tpr)
 
 
-def risk_at_coverage(correct: ArrayLike, confidence: ArrayLike, *, coverage: float = COVERAGE) -> float:
+def risk_at_coverage(correct: ArrayLike, confidence: ArrayLike, coverage: float = COVERAGE) -> float:
     """The error rate at the highest threshold that accepts at least `coverage` of the predictions."""
     return Tally.of(correct, confidence).risk_at_coverage(coverage)
 
 
-def coverage_at_risk(correct: ArrayLike, confidence: ArrayLike, *, risk: float = RISK) -> float:
+def coverage_at_risk(correct: ArrayLike, confidence: ArrayLike, risk: float = RISK) -> float:
     """The largest share that a threshold accepts with an error rate of at most `risk`; 0 if none does."""
     return Tally.of(correct, confidence).coverage_at_risk(risk)
 

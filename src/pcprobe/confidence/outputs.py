@@ -36,7 +36,7 @@ class ClassOutputs:
         _check_values(kind, values)
         return cls(kind, values, _class_indices(labels, values.shape, unfamiliar))
 
-    def take(self, rows: np.ndarray) -> "ClassOutputs":
+    def take(self, rows: np.ndarray | slice) -> "ClassOutputs":
         return replace(self, values=self.values[rows], labels=self.labels[rows])
 
     def correct(self) -> np.ndarray:
@@ -58,9 +58,7 @@ class ClassOutputs:
         """Blocks of rows that fit in the cache keep the temporaries small and the time linear."""
         step = max(1, BLOCK_CELLS // self.values.shape[1])
         for start in range(0, len(self.values), step):
-            yield ClassOutputs(
-                self.kind, self.values[start : start + step], self.labels[start : start + step]
-            )
+            yield self.take(slice(start, start + step))
 
 
 def as_array(values: Any) -> np.ndarray:

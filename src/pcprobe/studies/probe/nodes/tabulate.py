@@ -4,24 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from pcprobe.analysis.tabulate import (
-    calibration_table,
-    condition_tables,
-    in_order,
-    labelled,
-    temperature_tables,
-)
+from pcprobe.analysis.tabulate import calibration_table, condition_tables, labelled, temperature_tables
 from pcprobe.files import read_json
 from pcprobe.pipeline.job import Work
 
 
 def build(work: Work) -> dict[str, Any]:
-    inputs = work.inputs
-    tables = condition_tables(in_order(pd.read_parquet(inputs["summary"]), work.settings["conditions"]))
+    inputs, conditions = work.inputs, work.settings["conditions"]
+    tables = condition_tables(pd.read_parquet(inputs["summary"]), conditions)
     if unresolved := work.settings.get("unresolved_layers"):
-        tables["movement"]["unresolved_layers"] = [
-            unresolved.get(name, 0) for name in work.settings["conditions"]
-        ]
+        tables["movement"]["unresolved_layers"] = [unresolved.get(name, 0) for name in conditions]
     if "temperature" in inputs:
         tables |= temperature_tables(pd.read_parquet(inputs["temperature"]))
     if "sweep" in inputs:

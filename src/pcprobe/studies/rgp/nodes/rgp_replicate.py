@@ -20,9 +20,7 @@ def _table(experiment: str, **settings: Any) -> Any:
 
 def build(work: Work) -> dict[str, Any]:
     table = _table(**work.settings)
-    work.facts["weights"] = digest(
-        table.to_csv()
-    )  # By which the ledger tells whether a rerun came out the same.
+    work.facts["weights"] = digest(table.to_csv())  # By this the ledger tells whether a rerun is the same.
     return {"table": table}
 
 
