@@ -109,9 +109,10 @@ def _row(results: Mapping[str, Any], figure: Row, judged: bool) -> Row:
     if rule in ESTIMATES:
         row, agrees = _estimate(_per_seed(results, figure), figure)
     elif rule in ("positive", "negative"):
-        signed = _per_seed(results, figure) * (1 if rule == "positive" else -1)
-        defined = len(signed) and np.isfinite(signed).all()
-        row = {"ours_text": f"{(signed > 0).sum()} of {len(signed)}"} if defined else {}
+        values = _per_seed(results, figure)
+        has_sign = values > 0 if rule == "positive" else values < 0
+        defined = len(values) and np.isfinite(values).all()
+        row = {"ours_text": f"{has_sign.sum()} of {len(values)}"} if defined else {}
         agrees = None
     elif rule == "sd":
         values = _per_seed(results, figure)

@@ -22,8 +22,10 @@ def command(
     from pcprobe.analysis.readouts import read_out, scores
     from pcprobe.studies.networks import standalone
 
-    chosen = standalone.protocol(study, config, data, solver, threads)
-    table = standalone.evaluate(chosen, condition.lower(), checkpoint, alpha_gen, images, out)
+    chosen = standalone.protocol(study, config, data=data, solver=solver, threads=threads)
+    table = standalone.evaluate(
+        chosen, condition.lower(), checkpoint, alpha=alpha_gen, images=images, out=out
+    )
     found = scores(read_out(table))
     print(f"{out}: {len(table):,} images by the {table['solver'][0]} solver")
     for readout, confidence in (("softmax", "largest probability"), ("probe", "energy margin")):

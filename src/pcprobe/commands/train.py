@@ -21,8 +21,8 @@ def command(
     """Train one network. If interrupted, the same command carries on."""
     from pcprobe.studies.networks import standalone
 
-    chosen = standalone.protocol(study, config, data, solver, threads)
-    receipt = standalone.train(chosen, condition.lower(), seed, alpha_gen, steps, out)
+    chosen = standalone.protocol(study, config, data=data, solver=solver, threads=threads)
+    receipt = standalone.train(chosen, condition.lower(), seed=seed, alpha=alpha_gen, steps=steps, out=out)
     facts = receipt["facts"]
     print(
         f"{out / 'checkpoint.safetensors'}: {facts['steps']:,} steps by the {facts['solver']} solver, "

@@ -58,15 +58,15 @@ class HamiltonianChain(Chain):
         innovations = np.zeros((layers, width, rows + 1))
         innovations[..., :rows] = self.innovations.transpose(0, 2, 1)
         return Problem(
-            self.model.sizes,
-            tabulate(self.model),
-            float(self.model.spike_variance),
-            float(self.model.slope_scale),
-            np.ascontiguousarray(np.vstack([self.x, anchor]).T),
-            self.y.T.flatten(),
-            innovations,
-            self.draw.noise,
-            np.zeros(self.model.dimension),
+            sizes=self.model.sizes,
+            ladders=tabulate(self.model),
+            spike_variance=float(self.model.spike_variance),
+            slope_scale=float(self.model.slope_scale),
+            x=np.ascontiguousarray(np.vstack([self.x, anchor]).T),
+            y=self.y.T.flatten(),
+            innovations=innovations,
+            noise=self.draw.noise,
+            tilt=np.zeros(self.model.dimension),
         )
 
     def log_density(self, theta: Array, regression: Regression) -> float:

@@ -64,14 +64,14 @@ def unpack(theta: Array, s: Sizes) -> Parameters:
     bias_out = w_out + s.output_rows * s.width
     beta = bias_out + s.outputs
     return Parameters(
-        theta[:w_hidden].reshape(s.hidden_rows, s.inputs),
-        theta[w_hidden:logs].reshape(s.layers - 1, s.hidden_rows, s.width),
-        theta[logs:bias],
-        theta[bias:w_out].reshape(s.layers, s.width),
-        theta[w_out:bias_out].reshape(s.output_rows, s.width),
-        theta[bias_out:beta],
-        theta[beta : beta + 3],
-        theta[beta + 3 :].reshape(s.layers, s.grid),
+        w_in=theta[:w_hidden].reshape(s.hidden_rows, s.inputs),
+        w_hidden=theta[w_hidden:logs].reshape(s.layers - 1, s.hidden_rows, s.width),
+        logs=theta[logs:bias],
+        bias=theta[bias:w_out].reshape(s.layers, s.width),
+        w_out=theta[w_out:bias_out].reshape(s.output_rows, s.width),
+        bias_out=theta[bias_out:beta],
+        beta=theta[beta : beta + 3],
+        table=theta[beta + 3 :].reshape(s.layers, s.grid),
     )
 
 
@@ -95,8 +95,15 @@ class Model:
 
     @cached_property
     def sizes(self) -> Sizes:
-        rows = (self.width, self.outputs) if self.per_unit else (1, 1)
-        return Sizes(self.inputs, self.outputs, self.depth + 1, self.width, self.grid_points, *rows)
+        return Sizes(
+            inputs=self.inputs,
+            outputs=self.outputs,
+            layers=self.depth + 1,
+            width=self.width,
+            grid=self.grid_points,
+            hidden_rows=self.width if self.per_unit else 1,
+            output_rows=self.outputs if self.per_unit else 1,
+        )
 
     @cached_property
     def dimension(self) -> int:

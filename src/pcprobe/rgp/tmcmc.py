@@ -55,7 +55,9 @@ class TransformationChain(Chain):
         self.tuned, self.tuning = 0, False
 
     def sweep(self, *, tune: bool = False) -> None:
-        self.tuned, self.tuning = self.tuned + tune, tune
+        self.tuning = tune
+        if tune:
+            self.tuned += 1
         self._draw_table()
         self._draw_amplitude()
         self._move_rates()

@@ -33,7 +33,8 @@ def run(replicate: int, *, depth: int, widths: list[int], r1: list[float], draws
             theta = draw_prior(model, rng).theta
             p = unpack(theta, model.sizes)
             p.logs[:] = 0.0, np.log(rate), LOG_R2_MEAN
-            p.beta[:] *= mean == "linear"
+            if mean == "zero":
+                p.beta[:] = 0
             measured.append(_measure(Network(model, theta), x))
         ratio, rank, likeness = np.stack(measured, axis=1)
         columns = {

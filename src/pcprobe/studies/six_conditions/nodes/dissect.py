@@ -22,7 +22,8 @@ def build(work: Work) -> dict[str, Any]:
     trained = trained_network(work, split, settings)
     task = task_of(settings, split.shape, trained.classes)
     untrained = initialised(Papers(**work.settings["network"]), task, seed).to(trained.like)
-    return {"dissection": dissect(trained, untrained, split, settings, seed, Progress(work.name, "images"))}
+    report = Progress(work.name, "images")
+    return {"dissection": dissect(trained, untrained, split, settings, seed=seed, report=report)}
 
 
 def witness(settings: dict[str, Any]) -> Witness:
