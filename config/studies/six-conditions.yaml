@@ -25,7 +25,7 @@ conditions:
       softmax: max_probability
     read_epochs: [5, 10, 15, 20]
   c3:
-    description: A network trained by backpropagation, with a post hoc decoder.
+    description: A network trained by backpropagation, with a post hoc decoder, whose epochs follow its own.
     <<: *standard
     train_steps: 0
     epochs: 5

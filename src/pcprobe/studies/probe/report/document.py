@@ -56,7 +56,11 @@ TERMS = (
         "A check, set in the plan, on what a verdict may be taken to mean. It never changes the verdict.",
     ),
     Term("Exploratory", "Tested as planned, but given no verdict."),
-    Term("Diagnostic", "Softmax is not so weak, by limits in the plan, that beating it would mean little."),
+    Term(
+        "Diagnostic",
+        "Softmax is not so weak, by limits in the plan, that beating it would mean little.",
+        "(?:non-)?diagnostic",
+    ),
     Term("p", "How often chance alone would give a result this favourable to the claim.", "p(?= [=<])"),
     Term("Holm's correction", "It raises each p, to bound the chance that any of several tests errs."),
     Term("Variant", "The same analysis with other choices, such as another baseline.", "variants?"),

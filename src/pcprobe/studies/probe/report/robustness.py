@@ -72,8 +72,15 @@ def _variants_table(name: str, title: str, rows: list[Row]) -> Table:
     lines: list[list[Cell]] = []
     for row in rows:
         outcome = "; ".join(filter(None, (row["outcome"], row["reason"])))
-        lines.append([_name(row), estimate(row), Number(row["p"], ".2g", missing=""), outcome])
-    return Table(name, title, ["Changes from the plan", ESTIMATE, "p", "The plan's rule"], lines, folded=True)
+        lines.append([_name(row), estimate(row), Number(row["p_adjusted"], ".2g", missing=""), outcome])
+    return Table(
+        name,
+        title,
+        ["Changes from the plan", ESTIMATE, "p", "The plan's rule"],
+        lines,
+        "Each p is after the plan's correction, if it has one.",
+        folded=True,
+    )
 
 
 def one_at_a_time(table: pd.DataFrame) -> list[Table]:
