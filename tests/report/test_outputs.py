@@ -17,6 +17,7 @@ from pcprobe.files import read_json
 from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.job import work_for
 from pcprobe.report.comparison import outcome
+from pcprobe.report.document import Figure, Table
 from pcprobe.report.plots import learning_figure
 from pcprobe.report.runs import histories, runs_section
 from pcprobe.report.writers import as_csv
@@ -211,7 +212,7 @@ def test_every_run_is_shown_with_or_without_a_history():
     }
     scores = {"ours": {"delta": 0.25}, "outside": {"delta": -0.5}}
     section = runs_section({"runs": runs, "history": record}, scores, epochs)
-    scored, trained, distance = map(read_back, section.blocks[:3])
+    scored, trained, distance = (read_back(each) for each in section.blocks if isinstance(each, Table))
     assert scored["Δ"].tolist() == [0.25, -0.5] and distance["Layer 1"].tolist() == [0.9]
     assert trained.iloc[0].tolist() == ["ours", 7, 2, 1, 0.75, "cuda", "fast", "made once"]
     assert trained.iloc[1].dropna().tolist() == ["outside", 7, "imported"]
@@ -219,7 +220,8 @@ def test_every_run_is_shown_with_or_without_a_history():
         [2, 1],
         [0.5, 0.75],
     ]
-    assert len(runs_section({"runs": runs, "history": record}, scores, histories(runs, {})).blocks) == 2
+    without = runs_section({"runs": runs, "history": record}, scores, histories(runs, {}))
+    assert [each.name for each in without.blocks if isinstance(each, Table | Figure)] == ["runs", "training"]
 
 
 def test_the_papers_terms_and_conditions_are_explained(small, tmp_path):
