@@ -1,5 +1,5 @@
 # The plan of "Cross-Entropy Is Load-Bearing". It is transcribed from the paper, with the details that the
-# paper omits taken from the authors' scripts; it is not the OSF record. docs/configuration.md explains each key.
+# paper omits taken from the authors' scripts; it is not the OSF record. docs/keys.md explains each key.
 
 data: {source: cifar10}
 network: {channels: [32, 64], hidden: 256}

@@ -1,5 +1,5 @@
 # The predecessor paper's protocol, with the details that it omits taken from its public scripts.
-# docs/six-conditions.md explains the keys that only this kind of study has.
+# docs/keys.md explains the keys that only this kind of study has.
 kind: six-conditions
 title: The predecessor paper's six conditions, on CIFAR-10
 

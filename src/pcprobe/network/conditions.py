@@ -43,13 +43,14 @@ class Condition(Form):
     """`symmetric`, if left out, puts pixels in [−1, 1]. `own` standardises them by the training images'
     statistics, and `standardised` by CIFAR-10's."""
     train_steps: Steps
-    """Settling steps for each training batch. With 0, training is plain backpropagation."""
+    """Settling steps for each training batch. With 0, training is plain backpropagation. The rule
+    `backpropagation` sets it."""
     probe_steps: Steps
     """Settling steps for each class of the probe. If left out, `train_steps`."""
     train_noise: Weight = 0
     """The standard deviation of Langevin noise at each settling step of training."""
     probe_noise: Weight = 0
-    """The same for the probe."""
+    """The standard deviation of that noise in the probe."""
     train_samples: Count = 1
     """The weights learn from so many of the last settling states."""
     probe_cross_entropy: bool = False

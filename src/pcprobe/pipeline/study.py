@@ -41,6 +41,7 @@ class BaseStudy(Settings):
 
     name: Name
     kind: str = "probe"
+    """What the study does: `probe`, `six-conditions` or `rgp`. It decides which other keys there are."""
     title: str
     """The study's name in its reports."""
     notice: str | None = None

@@ -19,7 +19,7 @@ class VGG(Layered):
     channels: tuple[Channels, ...] = Field(min_length=1, max_length=10)
     """The width of each stage."""
     convolutions: Count = Field(1, le=8)
-    """In each stage."""
+    """Convolutions in each stage."""
     dense: tuple[Units, ...] = Field((), max_length=10)
     """The width of each dense layer before the output."""
 

@@ -36,6 +36,7 @@ MAX_RUNS = 3000
 
 class Evaluation(Settings):
     images: Count
+    """How many test images are evaluated, from the first."""
 
 
 def _at_home(path: Path) -> Path:
@@ -68,8 +69,11 @@ AnyCondition = Annotated[
 
 class NetworkStudy(BaseStudy):
     data: Data
+    """The images that the networks are trained and tested on. See docs/data.md."""
     data_dir: Annotated[Path, AfterValidator(_at_home)] = Path("data")
+    """Where the data set is, or is downloaded to. For the source `npz`, the file."""
     device: Device = "cpu"
+    """`auto` uses CUDA if it is there, and `cuda` insists on it. See docs/cluster.md."""
     network: Architecture | None = None
     """The network of every condition that has none of its own. See docs/networks.md."""
     training: Training | None = None
@@ -77,8 +81,11 @@ class NetworkStudy(BaseStudy):
     conditions: Mapping[Name, AnyCondition] = Field(min_length=1)
     """The ways of building and training a network that the study compares, each under a name of yours."""
     seeds: Seeds = Field(min_length=3)
+    """Each condition is trained once with each seed, which fixes the run's random choices."""
     evaluation: Evaluation
+    """The test images that each trained network is read on."""
     solver: Solver = Solver()
+    """How settling is computed. See docs/solvers.md."""
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:

@@ -50,23 +50,33 @@ class RegisteredEvaluation(Evaluation):
 
 class Calibration(Settings):
     alphas: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field(min_length=1)
+    """The values of `alpha_gen` to try."""
     seeds: Seeds = Field(min_length=1)
+    """Each value is trained with each of these. None may be among the study's own seeds."""
     accuracy_tolerance: Weight
+    """A value is a candidate if its mean softmax accuracy is this close to the best: 0.01 is one point."""
     preferred: Positive
+    """The candidate that is nearest to this, in log10, is selected."""
 
 
 class Temperature(Settings):
     condition: Name
+    """The condition whose logits are divided by a temperature."""
     match: Name
+    """The condition whose mean logit norm they are brought to."""
     sweep: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field(min_length=1)
+    """Other temperatures to try."""
 
 
 class Study(NetworkStudy):
     evaluation: RegisteredEvaluation
+    """The test images that each trained network is read on, and which of them the hypotheses use."""
     analysis: Analysis = Analysis(significance=0.05, normality=0.05, order=(), hypotheses={})
     """The hypotheses, and the rules that decide them. Without it, the study only describes its runs."""
     calibration: Calibration | None = None
+    """A sweep before the main runs, which selects `alpha_gen` for the one condition that has `calibrated`."""
     temperature: Temperature | None = None
+    """A post hoc analysis of how much of the probe's gap to softmax goes when the logits are rescaled."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -23,9 +23,11 @@ VERDICTS = "reports/predictions.json"
 
 class Experiment(Condition):
     alpha_gen: Positive
+    """The weight of the top-down errors. If left out, 1."""
     movement_clamp: Literal["label"] = "label"
+    """Movement is always measured with the label clamped."""
     softmax: Literal["max_probability", "probability_margin"]
-    """Softmax's confidence as run."""
+    """The score that stands for softmax's confidence. The margin is always reported too."""
     read_epochs: Annotated[tuple[Count, ...], Distinct, Sorted] = Field((), max_length=50)
     """The network is also read after each of these epochs."""
     read_noise: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field((), max_length=50)
@@ -33,22 +35,33 @@ class Experiment(Condition):
 
 
 class Rules(Settings):
-    """The thresholds that turn measurements into verdicts; the study file explains each."""
+    """The thresholds that turn measurements into verdicts."""
 
     equivalence: Positive
+    """The largest difference in AUROC₂ that counts as none."""
     reference_epoch: Count
+    """The epoch whose Δ is compared with the last one's. It must be among `c1`'s `read_epochs`."""
     gap_kept: Positive
+    """The share of that epoch's gap that must remain at the last."""
     relative_movement: Positive
+    """The latents hardly move if every layer's shift, over its size, is below this."""
     consistency_ratio: Positive
+    """The top layer's error under the true class, over that under the others, must be below this."""
     explained_share: Positive
+    """The R² of the energy margin on the log-softmax margin must be above this."""
     chance_margin: Positive
+    """The residual's AUROC₂ counts as chance within this distance of ½."""
 
 
 class Study(NetworkStudy):
     kind: Literal["six-conditions"]
+    """The predecessor paper's design. See docs/six-conditions.md."""
     conditions: Mapping[Name, Experiment]
+    """They must be `c1` and `c3` to `c6`, with the papers' rule and network."""
     training: Training
+    """How every network is trained."""
     rules: Rules
+    """The thresholds of the paper's claims."""
 
     @model_validator(mode="after")
     def _has_the_papers_design(self) -> Self:
