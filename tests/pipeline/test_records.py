@@ -71,7 +71,9 @@ TABLE = pd.DataFrame(
     [
         (TABLE.assign(label=["A", "B"]), False),
         (TABLE.assign(new=1.0), False),
-        (TABLE.drop(columns="seed"), False),
+        (TABLE.rename(columns={"seed": "replicate"}), False),
+        (TABLE.drop(columns="label"), False),
+        (TABLE.drop(columns="seed"), True),
         (pd.concat([TABLE.assign(seed=0)[:1], TABLE]), False),
         (TABLE.assign(delta=[0.1 + 1e-8, np.nan]), True),
         (TABLE.assign(delta=[0.1, 0]), True),

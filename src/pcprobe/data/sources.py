@@ -9,12 +9,18 @@ from pcprobe.data.batches import Split
 from pcprobe.data.folder import from_folder
 from pcprobe.data.images import Images
 from pcprobe.data.npz import from_npz
+from pcprobe.data.own_files import holds_images
 from pcprobe.data.pictures import fitted_arrays
 from pcprobe.data.settings import OWN_SOURCES, TEST_IMAGES, Data, Size
 from pcprobe.errors import InputError
 
 DIGITS_FOR_TRAINING = 1797 - TEST_IMAGES["digits"]
 IN_TORCHVISION = {"mnist": "MNIST", "fashion-mnist": "FashionMNIST"}
+FILES = {
+    "cifar10": ("test_batch*", "cifar-10-batches-*/test_batch*", cifar.ARCHIVE),
+    "cifar100": ("meta", "cifar-100-python/meta", "cifar-100-python.tar.gz"),
+} | {source: ("t10k-*.gz", f"{name}/raw/t10k-*.gz") for source, name in IN_TORCHVISION.items()}
+"""A folder with any of these has the data set."""
 
 
 def _digits(train: bool, size: Size) -> Split:
@@ -58,6 +64,13 @@ def _public_classes(source: str, folder: Path) -> list[str]:
     if source == "cifar100":
         return cifar.cifar100_classes(folder)
     return mnist.class_names(IN_TORCHVISION[source])
+
+
+def is_in(source: str, place: Path) -> bool:
+    """Whether `place` has the source's files, so that loading them fetches nothing."""
+    if source in OWN_SOURCES:
+        return holds_images(source, place)
+    return source == "digits" or any(any(place.glob(pattern)) for pattern in FILES[source])
 
 
 def load_images(data: Data, place: Path) -> Images:

@@ -20,9 +20,9 @@ from snakemake.jobs import Reason
 from pcprobe.errors import InputError
 from pcprobe.files import copy_atomically, locked
 from pcprobe.pipeline import ledger, processes, store, superseded, terminal, upkeep
-from pcprobe.pipeline.code import node_modules
+from pcprobe.pipeline.code import node_modules, node_named
 from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.job import DATA, Folder, Job, work_for
 from pcprobe.pipeline.ledger import Ledger
 from pcprobe.pipeline.runner import Call, run_job, run_lock
 from pcprobe.pipeline.study import BaseStudy
@@ -89,9 +89,8 @@ def _is_ours(job: Any) -> bool:
 class Pipeline:
     def __init__(self, workflow: Any, study: BaseStudy, folder: Folder) -> None:
         self.workflow, self.study, self.folder = workflow, study, folder
-        self.call = Call(
-            folder, processes.follow_caller() or superseded.new_call(), tuple(study.code_files())
-        )
+        name = processes.follow_caller() or superseded.new_call()
+        self.call = Call(folder, name, tuple(study.code_files()), study.fixed_settings())
         self.held: ExitStack | None = None
         """Open while this process builds, as a dry run, `--touch` or `--report` does not."""
         self.scheduled: dict[Any, Job] = {}
@@ -162,15 +161,18 @@ class Pipeline:
         settings.lock = False  # The study has a lock of its own, which a killed process does not leave.
         settings.use_threads = True  # A rule's `run:` only waits for a process, so it needs no Snakemake.
         is_live = self.workflow.is_main_process and not (kind.dryrun_exec or kind.touch_exec)
+        is_compact = is_live and os.environ.pop(terminal.COMPACT, None)
         with ExitStack() as held:
             self.held = held if is_live else None
-            if is_live and os.environ.pop(terminal.COMPACT, None):
+            if is_compact:
                 held.enter_context(
                     terminal.compact_view(self.folder, self.call.name, self._snapshot, self.failures)
                 )
             execute(executor_plugin=executor_plugin, **options)
-        if is_live:
-            print(*terminal.closing_lines(self.study, self.folder), sep="\n", flush=True)
+            if is_compact and not len(self.workflow.dag):
+                print("Nothing to be done: everything asked for is up to date.")
+        for line in terminal.closing_lines(self.study, self.folder) if is_live else ():
+            print(line, flush=True)
 
     def _snapshot(self) -> terminal.Snapshot | None:
         """None until jobs have been scheduled."""
@@ -311,6 +313,8 @@ class Pipeline:
         first = state.first_job(job.run) if job.name in self.forced and job.run else None
         if first and first in scheduled and first.name not in self.forced and state.came_by_import(first):
             raise InputError(f"{job.run} was imported without its checkpoint; only retraining rebuilds it")
+        if job.name == DATA and (self.folder / DATA).exists():  # It may be the only copy of the images.
+            node_named(job.node).require_source(work_for(job, self.folder))
         for earlier in state.prerequisites(job):
             is_imported = earlier.run and state.is_imported(earlier.run)
             if earlier not in scheduled and not is_imported and (fault := state.fault(earlier)):

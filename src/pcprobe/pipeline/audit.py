@@ -104,7 +104,7 @@ def _hashes(state: Freshness) -> Check:
             stamp = (path.exists() and embedded(path)) or {}
             if any(receipt.get("as_stored", receipt).get(key) != value for key, value in stamp.items()):
                 check.fail(path, f"the provenance inside it is not that in {folder / job.receipt}")
-    final = [*state.study.verdict_files(), state.study.PAGE]
+    final = state.study.final_files()
     expected = [name for files in state.planned.values() for name in files] + final
     absent = {name: state.without_receipt(name) for name in expected if name not in state.maker}
     for problem in absent.values():

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 from pcprobe.errors import InputError
 from pcprobe.files import file_digest, read_json, require_format
 from pcprobe.pipeline.first_defaults import filled
-from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.job import MANIFEST, Folder
 from pcprobe.pipeline.study import BaseStudy, validated
 from pcprobe.pipeline.superseded import visible
 
-MANIFEST = "manifest.json"
 _LIKE_A_RESULT = re.compile(
     r"(.*/)?(h\d+\.json|provenance/.*|.*\.(parquet|safetensors))|(runs|calibration)/.*"
 )
-"""Any other file that the manifest does not list is its owner's, as a README or a licence is."""
+"""Any other unlisted file is its owner's, and so is a folder that the manifest does not use."""
 
 
 class Bundle(NamedTuple):
@@ -51,11 +50,13 @@ def open_bundle(root: Path) -> Bundle:
     if not all(isinstance(manifest.get(key), dict) for key in ("study", "files")):
         raise InputError(f"{root / MANIFEST} is damaged: it must have `study` and `files`")
     listed, found, faults = manifest["files"], contents(root), []
+    folders = {"runs", "calibration", *(name.partition("/")[0] for name in listed)}
     for name in listed | found:
+        is_among_results = "/" not in name or name.partition("/")[0] in folders
         if name not in found:
             faults.append((root / name, "deleted: the manifest lists it"))
         elif name in listed and listed[name] != found[name]:
             faults.append((root / name, "edited, truncated or swapped: its hash is not the manifest's"))
-        elif name not in listed and _LIKE_A_RESULT.fullmatch(name):
+        elif name not in listed and is_among_results and _LIKE_A_RESULT.fullmatch(name):
             faults.append((root / name, "an extra file, which the manifest does not list"))
     return Bundle(_study(manifest["study"]), bundle_folder(root), manifest, faults)

@@ -9,9 +9,9 @@ from typing import Any
 from pcprobe.errors import InputError
 from pcprobe.files import FORMAT, json_bytes
 from pcprobe.pipeline import ledger
-from pcprobe.pipeline.bundle import MANIFEST, Bundle, bundle_folder, contents, open_bundle
+from pcprobe.pipeline.bundle import Bundle, bundle_folder, contents, open_bundle
 from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import Folder, Job, is_withheld
+from pcprobe.pipeline.job import MANIFEST, Folder, Job, is_withheld
 from pcprobe.pipeline.ledger import Ledger
 from pcprobe.pipeline.receipts import recorded_jobs, result_hash
 from pcprobe.pipeline.study import BaseStudy
@@ -24,7 +24,7 @@ BESIDE_A_BUNDLE = (".", "README", "LICEN", "CITATION")
 def _exportable(state: Freshness, partial: bool) -> list[Job]:
     faults = {run: state.run_faults(run) for run in state.planned}
     if not partial:
-        final = [*state.study.verdict_files(), state.study.PAGE]
+        final = state.study.final_files()
         problems = [fault for each in faults.values() for fault in each]
         problems += [state.without_receipt(name) for name in final if name not in state.maker]
         problems += filter(None, (state.fault(job) for job in state.jobs if not is_withheld(job.name)))

@@ -85,7 +85,8 @@ class Freshness:
             return replace(job, settings=self.planned[job.run].get(job.name, job.settings))
         if job.name == REVIEW:
             return replace(job, settings=review_settings(self.study))
-        fixed = self._fixed
+        own = self.recorded[job].get("own_settings", ())
+        fixed = {key: value for key, value in self._fixed.items() if key not in own}
         if job.name in self._summaries:
             fixed = fixed | {"runs": [run._asdict() for run in self._summaries[job.name]]}
         return replace(job, settings={key: fixed.get(key, value) for key, value in job.settings.items()})
@@ -205,9 +206,10 @@ class Freshness:
         if receipt["node"] != job.node:
             return self._found("settings", job.name, f"made by {receipt['node']}, not {job.node}")
         stored = receipt["settings"]
-        changes = (
-            serves(job.node, stored, job.settings) if imported else setting_changes(stored, job.settings)
-        )
+        if imported and job.run:
+            changes = serves(job.node, stored, job.settings)
+        else:
+            changes = setting_changes(stored, job.settings)
         if changes:
             return self._found("settings", job.name, f"made with other settings: {in_words(changes)}")
         if job.name in self._summaries:

@@ -3,9 +3,9 @@
 from pcprobe.errors import InputError
 from pcprobe.files import copy_atomically, file_digest, locked
 from pcprobe.pipeline import ledger, store, superseded
-from pcprobe.pipeline.bundle import MANIFEST, Bundle
+from pcprobe.pipeline.bundle import Bundle
 from pcprobe.pipeline.freshness import Freshness, serves
-from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.job import MANIFEST, Folder
 from pcprobe.pipeline.ledger import Entry
 from pcprobe.pipeline.receipts import in_words, setting_changes
 from pcprobe.pipeline.study import BaseStudy, Run
@@ -34,16 +34,23 @@ def import_runs(study: BaseStudy, folder: Folder, bundle: Bundle) -> dict[str, s
             _copy_run(name, theirs, ours)
         if taken:
             ledger.append(folder, *_entries(taken, outcomes, past, theirs, ours))
-            if study.name == bundle.study.name:
+            if _is_same_study(ours, theirs):
                 _note_tables(theirs, folder)
     return {name: obstacle or IMPORTED for name, obstacle in outcomes.items()}
+
+
+def _is_same_study(ours: Freshness, theirs: Freshness) -> bool:
+    """Another name alone must not shed the changes that are on record."""
+    return ours.study.name == theirs.study.name or not setting_changes(theirs.study.plan(), ours.study.plan())
 
 
 def _obstacle(run: Run, theirs: Freshness, ours: Freshness, past: list[Entry]) -> str | None:
     """Why the bundle's run is not imported."""
     wanted = ours.study.run_files(run, ours.folder, theirs.folder)
     first = next(iter(wanted))
-    if ours.is_imported(run.name) or (ours.folder / first).exists():
+    present = file_digest(ours.folder / first)
+    was_cut_short = present == theirs.recorded_hash(first) and not ours.ledger.result(run.name)
+    if ours.is_imported(run.name) or (present and not was_cut_short):
         return PRESENT
     for name, source in ours.study.shared_files().items():
         offered = theirs.study.shared_files().get(name)
@@ -88,18 +95,19 @@ def _entries(
     def comes_along(entry: Entry) -> bool:
         run = entry["run"]
         if run is None:
-            return entry["event"] == "changed" and ours.study.name == theirs.study.name
+            return entry["event"] == "changed" and is_same_study
         is_unused = run not in outcomes or run not in ours.planned
         return run in taken or (is_unused and not ours.ledger.by_run[run])
 
-    seen = set(map(key, ours.ledger.entries))
+    is_same_study, seen = _is_same_study(ours, theirs), set(map(key, ours.ledger.entries))
     entries = [entry for entry in past if comes_along(entry) and key(entry) not in seen]
     sources = {name: job.settings for name, job in theirs.study.shared_files().items()}
     details = {"sources": sources, "bundle": file_digest(theirs.folder.results / MANIFEST)}
     for run in taken:
         first, result = theirs.first_job(run), _result(run, past) or {}
         receipt = (theirs.receipt(first) if first else None) or {}
-        entries.append(ledger.result_event(IMPORTED, run, receipt, plan=result["plan"], **details))
+        origin = {"weights": result["weights"], "plan": result["plan"]}
+        entries.append(ledger.result_event(IMPORTED, run, receipt, **origin, **details))
     return entries
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 DATA = "results/data.safetensors"
 REVIEW = "results/review.json"
+MANIFEST = "manifest.json"
+"""The file that makes a folder a bundle."""
 TESTS = "results/tests"
 """The folder of the verdicts as they are decided, before the review is added to make reports of them."""
 WITHHELD = (

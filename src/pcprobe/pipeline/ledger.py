@@ -12,6 +12,7 @@ from pcprobe.errors import InputError
 from pcprobe.files import FORMAT, canonical, digest, require_format
 from pcprobe.pipeline import version_1
 from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.receipts import Receipt, result_hash
 
 NAME = "results/ledger.jsonl"
 RESULTS = ("trained", "shared", "restored", "imported")
@@ -82,7 +83,7 @@ class Ledger:
 
     def request(self, run: str) -> Entry | None:
         """A rerun that was asked for and has not finished."""
-        events = ("requested", "trained", "shared")
+        events = ("requested", "trained", "shared", "imported")
         asked = [entry for entry in self.by_run.get(run, ()) if entry["event"] in events]
         return asked[-1] if asked and asked[-1]["event"] == "requested" else None
 
@@ -124,8 +125,8 @@ def append(folder: Folder, *events: Entry) -> None:
         os.fsync(file.fileno())
 
 
-def result_event(event: str, run: str, receipt: dict[str, Any], **details: Any) -> Entry:
-    checkpoint = next(iter(receipt["outputs"].values()))
+def result_event(event: str, run: str, receipt: Receipt, **details: Any) -> Entry:
+    checkpoint = result_hash(receipt)
     weights = receipt["facts"].get("weights", checkpoint)
     hashes = {"checkpoint": checkpoint, "weights": weights, "code": receipt["code"]}
     return {"event": event, "run": run} | hashes | details

@@ -12,7 +12,7 @@ import pandas as pd
 PROSE = {
     *("claim", "consequence", "definition", "description", "deviations", "effect_size_name", "environments"),
     *("group", "label", "notice", "quantity", "question", "reason", "role", "rule", "section", "source"),
-    *("study", "title", "topic", "what"),
+    *("ours_text", "printed", "study", "title", "topic", "what"),
 }
 """Text under these keys and columns is for readers. Any other text, such as a verdict, counts as a number."""
 CLOSE = 1e-9
@@ -24,10 +24,10 @@ class Difference(NamedTuple):
     old: Any
     new: Any
     is_number: bool
-    """False for wording, and for a column or key that only one of the two has."""
+    """False for wording, and as a rule for a column or key that only one of the two has."""
 
 
-ABSENT = "absent"
+ABSENT, ROWS = "absent", "the number of rows"
 
 
 def _has_all_rows(old: pd.DataFrame, new: pd.DataFrame) -> bool:
@@ -42,11 +42,14 @@ def _in_tables(
     old: pd.DataFrame, new: pd.DataFrame, tolerance: float, may_grow: bool
 ) -> Iterator[Difference]:
     if len(old) != len(new):
-        yield Difference("the number of rows", len(old), len(new), not (may_grow and _has_all_rows(old, new)))
+        yield Difference(ROWS, len(old), len(new), not (may_grow and _has_all_rows(old, new)))
         return
+    added = new.columns.difference(old.columns)
     for name in old.columns.difference(new.columns):
-        yield Difference(f"column {name}", "there", ABSENT, False)
-    for name in new.columns.difference(old.columns):
+        is_renamed = any(old[name].equals(new[other]) for other in added)
+        is_lost = may_grow and old[name].dtype.kind in "fiub" and not is_renamed
+        yield Difference(f"column {name}", "there", ABSENT, is_lost)
+    for name in added:
         yield Difference(f"column {name}", ABSENT, "there", False)
     for name in old.columns.intersection(new.columns):
         before, after = old[name], new[name]
@@ -88,7 +91,7 @@ def _in_json(old: Any, new: Any, tolerance: float, where: str = "", key: str = "
 def compare(
     old: bytes, new: bytes, suffix: str, *, tolerance: float = CLOSE, may_grow: bool = False
 ) -> list[Difference]:
-    """Numbers first. With `may_grow`, new rows are no change to a table that still has all its old ones."""
+    """Numbers first. With `may_grow`, a table may gain rows, but must lose no row or column of numbers."""
     if suffix == ".parquet":
         before, after = (pd.read_parquet(io.BytesIO(each)) for each in (old, new))
         found = _in_tables(before, after, tolerance, may_grow)

@@ -9,14 +9,15 @@ from pcprobe.errors import InputError
 from pcprobe.files import differences, read_json, require_format
 from pcprobe.pipeline import version_1
 from pcprobe.pipeline.first_defaults import filled
-from pcprobe.pipeline.job import Folder, Job
+from pcprobe.pipeline.job import MANIFEST, Folder, Job
 
 Receipt = dict[str, Any]
 
 REQUIRED = {"node": str, "code": str, "device": str, "threads": int} | dict.fromkeys(
     ("settings", "inputs", "versions", "facts", "outputs"), dict
 )
-NOT_RESULTS = ("store", "superseded", "logs")
+NOT_RESULTS = ("store", "superseded", "logs", "results", "reports")
+"""The last two are in a bundle that is also somebody's working folder."""
 _SAFE_NAME = re.compile(r"(results|reports)(/\w[\w.+-]*)+")
 
 
@@ -77,12 +78,13 @@ def _job_of(receipt: Receipt, place: PurePosixPath) -> Job | None:
     return job if belongs and all(map(_SAFE_NAME.fullmatch, [*outputs.values(), *inputs.values()])) else None
 
 
-def _receipt_paths(root: Path) -> Iterator[Path]:
-    for top in sorted(root.glob("[!.]*/")):
-        if top.name == "provenance":
-            yield from sorted(top.glob("[!.]*.json"))
-        elif top.name not in NOT_RESULTS:
-            yield from sorted(top.glob("**/provenance/[!.]*.json"))
+def _receipt_paths(place: Path, skipped: tuple[str, ...] = NOT_RESULTS) -> Iterator[Path]:
+    """A bundle that was exported into a study's folder is no part of the study."""
+    for each in sorted(place.glob("[!.]*/")):
+        if each.name == "provenance":
+            yield from sorted(each.glob("[!.]*.json"))
+        elif each.name not in skipped and not (each / MANIFEST).exists():
+            yield from _receipt_paths(each, skipped=())
 
 
 def recorded_jobs(folder: Folder) -> dict[Job, Receipt]:

@@ -8,8 +8,9 @@ import pandas as pd
 from pcprobe.errors import InputError
 from pcprobe.files import locked
 from pcprobe.pipeline import ledger, store, superseded
+from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.freshness import WRONG, Freshness
-from pcprobe.pipeline.job import Folder
+from pcprobe.pipeline.job import DATA, Folder, work_for
 from pcprobe.pipeline.ledger import Entry
 from pcprobe.pipeline.receipts import result_hash
 from pcprobe.pipeline.status import work_left
@@ -67,12 +68,14 @@ def rerun(
         for name in names:
             if not state.ledger.result(name) and not state.first_job(name):
                 raise InputError(f"{name} has not been trained yet, so there is nothing to rerun")
+        if (data := study.shared_files().get(DATA)) and not (folder / DATA).exists():
+            node_named(data.node).require_source(work_for(data, folder))
         ledger.append(folder, *_events(state, names, reason))
     # The store has the latest tables even if a rerun that was interrupted has set them aside.
     latest = Folder(store.latest_table(folder, "results"), store.latest_table(folder, "reports"))
     before = _outcomes(study, latest, runs)
     build([str(folder / file) for name in names for file in state.planned[name]])
-    if (decisions := study.decisions(runs)) and not untrained():
+    if (decisions := study.decisions()) and not untrained():
         build([str(folder / name) for name in decisions])
     if waiting := untrained():
         return (

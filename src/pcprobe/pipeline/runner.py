@@ -30,6 +30,7 @@ class Call(NamedTuple):
     folder: Folder
     name: str
     code_files: tuple[str, ...] = ()
+    fixed_settings: Mapping[str, Any] = {}
 
 
 def describe(job: Job, inputs: Mapping[str, str | None], code: str) -> dict[str, Any]:
@@ -75,7 +76,10 @@ def run_job(job: Job, call: Call, forced: bool = False) -> None:
         provenance["facts"] = work.facts
         contents = encode_outputs(job, payloads, provenance)
         record_changes(job, contents, folder, call.name)
-        publish(job, folder, contents, receipt_for(job, contents, provenance, checks, clock))
+        receipt = receipt_for(job, contents, provenance, checks, clock)
+        if not job.run and (own := _own_settings(job, call)):
+            receipt["own_settings"] = own
+        publish(job, folder, contents, receipt)
         return
     with run_lock(job, folder):
         past = Ledger(folder, about=job.run)
@@ -84,6 +88,11 @@ def run_job(job: Job, call: Call, forced: bool = False) -> None:
         place, receipt = stored or _make(job, folder, resume, provenance, checks)
         _put_in_place(job, folder, place, receipt)
         resume.remove()  # Last, so that a kill at any point before costs nothing.
+
+
+def _own_settings(job: Job, call: Call) -> list[str]:
+    """Those that have the name of a setting of the plan, but a value that their rule chose."""
+    return [key for key, value in job.settings.items() if call.fixed_settings.get(key, value) != value]
 
 
 def run_lock(job: Job, folder: Folder) -> Any:

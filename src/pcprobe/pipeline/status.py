@@ -63,7 +63,7 @@ def _row(run: str, state: Freshness) -> dict[str, Any]:
 def _other_jobs(state: Freshness) -> dict[str, Any]:
     """Those that have run before, and the study's final reports."""
     problems = [state.problem(job) for job in state.jobs if not job.run and not is_withheld(job.name)]
-    final = [*state.study.verdict_files(), state.study.PAGE]
+    final = state.study.final_files()
     problems += [state.without_receipt(name) for name in final if name not in state.maker]
     return {"done": problems.count(None), "to_do": [str(problem) for problem in problems if problem]}
 

@@ -60,6 +60,11 @@ def latest_table(folder: Folder, name: str) -> Path:
     return folder.results / "store" / "tables" / name
 
 
+def unchanged_tables(folder: Folder, name: str) -> Path:
+    """The folder of a table's earlier versions that had no change on record. Returning to one undoes any."""
+    return folder.results / "store" / "unchanged" / name
+
+
 def keep_table(folder: Folder, name: str, source: Path, receipt: Receipt) -> None:
     """Take note of a table that was made elsewhere, or before there was a store."""
     names = [name]

@@ -96,8 +96,11 @@ class BaseStudy(Settings):
     def verdict_lines(self, folder: Folder) -> Iterator[tuple[str, str]]:
         """The name and the verdict of each hypothesis, from the reports in `folder`."""
 
-    def decisions(self, runs: list[Run]) -> list[str]:
-        """The files by which these runs decide the settings of others."""
+    def final_files(self) -> list[str]:
+        return [*self.verdict_files(), self.PAGE]
+
+    def decisions(self) -> list[str]:
+        """The files by which some runs decide the settings of others."""
         return []
 
     def score_lines(self, folder: Folder, run: Run) -> Iterator[tuple[str, str]]:

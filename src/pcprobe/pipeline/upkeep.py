@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pcprobe.files import file_digest, read_json
 from pcprobe.pipeline import ledger, store, superseded
+from pcprobe.pipeline.code import node_named
 from pcprobe.pipeline.formats import report_origin
 from pcprobe.pipeline.freshness import WRONG, Freshness
 from pcprobe.pipeline.job import DATA, Folder, Job, is_withheld
@@ -53,14 +54,19 @@ def unrecorded_replicates(folder: Folder, recorded: dict[Job, Receipt]) -> list[
     """Format 1 kept no ledger for the RGP. Its replicates count as made under the plan that judged them."""
     verdicts, past = folder / "reports/verdicts.json", Ledger(folder)
     runs = [
-        (job.run, receipt)
+        (job.run, folder / job.name, receipt)
         for job, receipt in recorded.items()
         if job.run and job.node == "rgp_replicate" and receipt["format"] == 1 and not past.result(job.run)
     ]
     if not runs:
         return []
     plan = read_json(verdicts)["plan"]["registered_sha256"] if verdicts.exists() else registered_hash(folder)
-    return [result_event("trained", run, receipt, plan=plan, reason=None) for run, receipt in runs]
+    weights = node_named("rgp_replicate").weights_of_file
+    return [
+        result_event("trained", run, receipt, weights=weights(path), plan=plan, reason=None)
+        for run, path, receipt in runs
+        if path.exists()
+    ]
 
 
 def record_checks(state: Freshness) -> bool:
@@ -101,7 +107,7 @@ def sweep(state: Freshness, has_rule: Callable[[str], bool], call: str) -> None:
         gone = names if is_wrong else [name for name in names if not has_rule(name)]
         superseded.set_aside([*gone, job.receipt] if gone == names else gone, folder, call)
     for copy in folder.reports.parent.glob("h[0-9]*.json"):
-        if report_origin(copy) == "workflow" and not is_copy(copy, folder):
+        if copy.stem[1:].isdigit() and report_origin(copy) == "workflow" and not is_copy(copy, folder):
             copy.unlink()
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from pcprobe.errors import InputError
 from pcprobe.files import file_digest, read_json
-from pcprobe.pipeline.bundle import MANIFEST, bundle_folder
-from pcprobe.pipeline.job import Folder, Job, is_withheld
+from pcprobe.pipeline.bundle import bundle_folder
+from pcprobe.pipeline.job import MANIFEST, Folder, Job, is_withheld
 from pcprobe.pipeline.receipts import recorded_jobs
 
 VERDICT_COLUMNS = ("role", "verdict", "confirmatory", "quantity", "direction", "n", "mean", "test", "p")

@@ -204,8 +204,8 @@ class Study(NetworkStudy):
             return [SELECTION]
         return super().before_training(run, trained_alike)
 
-    def decisions(self, runs: list[Run]) -> list[str]:
-        return [SELECTION] if any(run.alpha for run in runs) else []
+    def decisions(self) -> list[str]:
+        return [SELECTION] if self.calibration else []
 
     @property
     def readout_settings(self) -> dict[str, Any]:

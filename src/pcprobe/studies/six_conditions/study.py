@@ -107,6 +107,7 @@ class Study(NetworkStudy):
         """Each time that a condition's network is read. The main reading has the condition's name."""
         condition = self.conditions[name]
         main = {"reading": name, "epoch": self._epochs(name), "final": True, "sigma": 0.0, "as_run": True}
+        without_cross_entropy = main | {"reading": f"{name} without cross-entropy", "as_run": False}
         return [
             *(
                 main | {"reading": f"{name} epoch {n}", "epoch": n, "final": False}
@@ -117,8 +118,7 @@ class Study(NetworkStudy):
                 main | {"reading": f"{name} sigma {sigma:g}", "sigma": sigma}
                 for sigma in condition.read_noise
             ),
-            *[main | {"reading": f"{name} without cross-entropy", "as_run": False}]
-            * condition.probe_cross_entropy,
+            *([without_cross_entropy] if condition.probe_cross_entropy else []),
         ]
 
     def _probe(self, run: Run, reading: dict[str, Any]) -> ProbeSettings:

@@ -7,18 +7,21 @@ import numpy as np
 import pandas as pd
 
 from pcprobe.data.fingerprint import RECORDS, confirm
-from pcprobe.data.own_files import holds_images
 from pcprobe.data.settings import OWN_SOURCES, Data, require_test_images
-from pcprobe.data.sources import load_images
+from pcprobe.data.sources import is_in, load_images
+from pcprobe.errors import InputError
 from pcprobe.pipeline.job import Work
 
 
 def is_at_hand(work: Work) -> bool:
     """Whether the images can be loaded without fetching them."""
-    source, place = work.settings["source"], Path(work.options["data_dir"])
-    if source in OWN_SOURCES:
-        return holds_images(source, place)
-    return source == "digits" or place.exists()
+    return is_in(work.settings["source"], Path(work.options["data_dir"]))
+
+
+def require_source(work: Work) -> None:
+    """Refuse a job that is sure to fail, before anything is deleted or recorded for it."""
+    if work.settings["source"] in OWN_SOURCES and not is_at_hand(work):
+        raise InputError(f"data_dir: the study's images are needed, and {work.options['data_dir']} has none")
 
 
 def build(work: Work) -> dict[str, Any]:

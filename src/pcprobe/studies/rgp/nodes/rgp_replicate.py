@@ -1,7 +1,10 @@
 """One replicate of one of the RGP study's experiments."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from pcprobe.files import digest
 from pcprobe.pipeline.job import Work
@@ -18,9 +21,18 @@ def _table(experiment: str, **settings: Any) -> Any:
     return import_module(f"pcprobe.studies.rgp.experiments.{experiment}").run(**settings)
 
 
+def _weights(table: pd.DataFrame) -> str:
+    """By this the ledger tells whether a rerun is the same."""
+    return digest(table.to_csv())
+
+
+def weights_of_file(path: Path) -> str:
+    return _weights(pd.read_parquet(path))
+
+
 def build(work: Work) -> dict[str, Any]:
     table = _table(**work.settings)
-    work.facts["weights"] = digest(table.to_csv())  # By this the ledger tells whether a rerun is the same.
+    work.facts["weights"] = _weights(table)
     return {"table": table}
 
 
