@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DATA = "results/data.safetensors"
 REVIEW = "results/review.json"
@@ -110,6 +113,18 @@ class Work:
     """A `ResumeFile`, for training."""
     folder: Any = None
     """The study's `Folder`, for the few nodes that use a file which is no input, such as the ledger."""
+
+    def table(self, name: str) -> "pd.DataFrame":
+        import pandas as pd  # Not at the top, since a dry run does without it.
+
+        return pd.read_parquet(self.inputs[name])
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        return {name: self.table(name) for name, path in self.inputs.items() if path.suffix == ".parquet"}
+
+    def figures(self) -> dict[str, bytes]:
+        """The inputs that are figures, by the names of their files."""
+        return {p.name: p.read_bytes() for p in self.inputs.values() if p.suffix in (".png", ".pdf")}
 
 
 def work_for(job: Job, folder: Folder) -> Work:

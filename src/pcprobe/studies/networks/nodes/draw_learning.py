@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
 from pcprobe.report.plots import learning_figure
 from pcprobe.report.runs import histories
@@ -10,5 +9,5 @@ from pcprobe.report.style import outputs
 
 
 def build(work: Work) -> dict[str, Any]:
-    epochs = histories(work.settings["runs"], input_tables(work))
+    epochs = histories(work.settings["runs"], work.tables())
     return outputs(learning_figure(epochs, work.settings["notice"]))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from safetensors import safe_open
 
 from pcprobe.pipeline.job import Work
@@ -13,7 +12,7 @@ MOST_CLASSES, IMAGES_PER_CLASS = 20, 12
 
 
 def build(work: Work) -> dict[str, Any]:
-    names = pd.read_parquet(work.inputs["classes"])["class_name"].tolist()
+    names = work.table("classes")["class_name"].tolist()
     shown = names[:MOST_CLASSES]
     title = None if shown == names else f"The first {len(shown)} of {len(names)} classes"
     captions = [wrapped(f"{label}: {name[:38]}") for label, name in enumerate(shown)]

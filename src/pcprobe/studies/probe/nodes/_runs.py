@@ -10,7 +10,7 @@ from pcprobe.pipeline.job import Work
 
 def evaluated_readouts(work: Work, run: dict[str, Any]) -> pd.DataFrame:
     """An imported run may have more images than the study evaluates, and those are left out."""
-    return pd.read_parquet(work.inputs[f"{run['name']}/readouts"])[: work.settings.get("evaluated_images")]
+    return work.table(f"{run['name']}/readouts")[: work.settings.get("evaluated_images")]
 
 
 def registered_readouts(work: Work) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.networks.table_witness import table_witness
 from pcprobe.witness import Witness
 
 
 def build(work: Work) -> dict[str, Any]:
-    evaluation = pd.read_parquet(work.inputs["evaluation"]).head(work.settings["images"])
+    evaluation = work.table("evaluation").head(work.settings["images"])
     return {"movement": evaluation.filter(regex=r"^(image$|movement_)")}
 
 

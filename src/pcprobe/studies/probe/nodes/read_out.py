@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.analysis.readouts import read_out
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.networks.table_witness import table_witness
@@ -11,7 +9,7 @@ from pcprobe.witness import Witness
 
 
 def build(work: Work) -> dict[str, Any]:
-    readouts = read_out(pd.read_parquet(work.inputs["evaluation"]))
+    readouts = read_out(work.table("evaluation"))
     if scored := work.settings.get("scored_images"):
         readouts.loc[scored:, readouts.select_dtypes("floating").columns] = float("nan")
     return {"readouts": readouts}

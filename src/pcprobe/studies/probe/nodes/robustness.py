@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.analysis.robustness import Robustness
 from pcprobe.analysis.settings import Analysis
 from pcprobe.analysis.tabulate import labelled
@@ -15,7 +13,7 @@ def build(work: Work) -> dict[str, Any]:
     settings = work.settings
     tables: dict[str, dict[int, Any]] = {}
     for run in settings["runs"]:
-        movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"])
+        movement = work.table(f"{run['name']}/movement")
         tables.setdefault(run["condition"], {})[run["seed"]] = (evaluated_readouts(work, run), movement)
     analysis = Analysis(**settings["analysis"])
     study = Robustness(tables, analysis, settings["clamps"], settings["images"], **settings["bootstrap"])

@@ -41,7 +41,7 @@ def build(work: Work) -> dict[str, Any]:
         runs = [run for run in settings["runs"] if run["condition"] == condition]
         tables = [evaluated_readouts(work, run) for run in runs]
         for run, outputs in zip(runs, condition_outputs(tables, settings["images"]), strict=True):
-            movement = pd.read_parquet(work.inputs[f"{run['name']}/movement"]).head(settings["images"])
+            movement = work.table(f"{run['name']}/movement").head(settings["images"])
             row = {
                 "condition": condition,
                 "seed": run["seed"],
@@ -49,6 +49,6 @@ def build(work: Work) -> dict[str, Any]:
             }
             row |= movement_scores(movement, settings["clamps"].get(condition))
             if tested := settings.get("tested_images"):
-                row |= test_accuracies(pd.read_parquet(work.inputs[f"{run['name']}/readouts"]).head(tested))
+                row |= test_accuracies(work.table(f"{run['name']}/readouts").head(tested))
             rows[run["name"]] = row | score_columns(outputs, wanted)
     return {"summary": pd.DataFrame([rows[run["name"]] for run in settings["runs"]])}

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.analysis.hypotheses import decide
 from pcprobe.analysis.settings import Analysis
 from pcprobe.pipeline.job import Work
 
 
 def build(work: Work) -> dict[str, Any]:
-    analysis, summary = Analysis(**work.settings["analysis"]), pd.read_parquet(work.inputs["summary"])
+    analysis, summary = Analysis(**work.settings["analysis"]), work.table("summary")
     return {"report": decide(summary, analysis)[work.settings["hypothesis"]]}

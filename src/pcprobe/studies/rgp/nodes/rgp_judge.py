@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.rgp.report.aims import aims
 from pcprobe.studies.rgp.report.claims import claims
 
 
 def build(work: Work) -> dict[str, Any]:
-    tables, rules = input_tables(work), work.settings["rules"]
+    tables, rules = work.tables(), work.settings["rules"]
     return {
         "verdicts": work.settings | {"claims": claims(tables, rules), "aims": aims(tables["peers"], rules)}
     }

@@ -33,7 +33,7 @@ def read_series(evaluation: pd.DataFrame) -> pd.DataFrame:
 
 
 def build(work: Work) -> dict[str, Any]:
-    return {"readouts": read_series(pd.read_parquet(work.inputs["evaluation"]))}
+    return {"readouts": read_series(work.table("evaluation"))}
 
 
 def witness(settings: dict[str, Any]) -> Witness:

@@ -4,12 +4,11 @@ from typing import Any
 
 from pcprobe.analysis.comparison import by_seed, compare
 from pcprobe.analysis.tabulate import labelled
-from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
 
 
 def build(work: Work) -> dict[str, Any]:
-    tables = input_tables(work)
+    tables = work.tables()
     losses = tables["losses"]
     results = by_seed(tables["readings"], "reading") | by_seed(tables["settling"], "network")
     results["losses"] = by_seed(losses[losses["condition"] == "c1"], "epoch")

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from pcprobe.pipeline.inputs import input_tables
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.six_conditions.predictions import predictions, premises
 
 
 def build(work: Work) -> dict[str, Any]:
-    tables, rules = input_tables(work), work.settings["rules"]
+    tables, rules = work.tables(), work.settings["rules"]
     claims = predictions(tables["readings"], rules) + premises(tables, rules)
     return {"verdicts": work.settings | {"claims": claims}}

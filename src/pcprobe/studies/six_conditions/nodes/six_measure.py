@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import pandas as pd
-
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.six_conditions.measures import measure
 
 
 def build(work: Work) -> dict[str, Any]:
-    return measure(work.settings, lambda name: pd.read_parquet(work.inputs[name]))
+    return measure(work.settings, work.table)
