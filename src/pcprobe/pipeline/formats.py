@@ -13,6 +13,18 @@ from pcprobe.pipeline.job import DATA, Job
 KEY = "pcprobe"
 
 
+def _with_palette(png: io.BytesIO, stamp: str) -> bytes:
+    """A plot looks the same in 256 colours, at a third of the size."""
+    from PIL import Image, PngImagePlugin
+
+    metadata, buffer = PngImagePlugin.PngInfo(), io.BytesIO()
+    metadata.add_text(KEY, stamp)
+    drawn = Image.open(png)
+    reduced = drawn.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    reduced.save(buffer, "png", pnginfo=metadata, dpi=drawn.info["dpi"])
+    return buffer.getvalue()
+
+
 def encode(payload: Any, suffix: str, provenance: dict[str, Any]) -> bytes:
     """A DataFrame, a dict, a dict of arrays, a matplotlib Figure, or text."""
     stamp, buffer = canonical(provenance), io.BytesIO()
@@ -31,6 +43,8 @@ def encode(payload: Any, suffix: str, provenance: dict[str, Any]) -> bytes:
         pq.write_table(table, buffer, compression="zstd", use_dictionary=False, use_byte_stream_split=floats)
     elif suffix == ".png":
         payload.savefig(buffer, format="png", dpi=200, metadata={KEY: stamp})
+        if not any(axes.images for axes in payload.axes):
+            return _with_palette(buffer, stamp)
     elif suffix == ".pdf":
         payload.savefig(buffer, format="pdf", metadata={"Keywords": stamp, "CreationDate": None})
     else:
