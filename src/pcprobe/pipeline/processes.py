@@ -9,8 +9,10 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from pcprobe.errors import InputError
@@ -90,13 +92,22 @@ def _keep_socket_path_short() -> None:
 
 def preload(nodes: Iterable[str]) -> None:
     os.environ[NODES] = " ".join(sorted(set(nodes)))
-    # A child imports the parent's main script again, which is Snakemake's.
-    _CONTEXT.set_forkserver_preload(["snakemake.cli", "pcprobe.pipeline.warm"])
+    _CONTEXT.set_forkserver_preload(["pcprobe.pipeline.warm"])
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """Or multiprocessing has each child import the main script again, and with it all of Snakemake."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def run_in_process(task: Callable[[], None], target: Path, log: Path) -> None:
     process = _CONTEXT.Process(target=_child, args=(task, target, log))
-    with _STARTING:
+    with _STARTING, _main_hidden():
         _keep_socket_path_short()
         process.start()
     # Waiting on the sentinel first keeps `join` from racing another thread's `start`, which reaps children.

@@ -25,11 +25,16 @@ class _Unedited:
             raise InputError(f"{PACKAGE / name} was edited while Snakemake ran; start it again")
 
 
+LIBRARIES = ("pyarrow.parquet", "pyarrow.dataset", "pyarrow.pandas_compat")
+"""pandas imports these only once a table is read or written."""
+
+gc.disable()  # Imports leave little garbage, and looking for it takes a fifth of their time.
 code_hash()
 git_state()
-for _name in ("pcprobe.pipeline.runner", "pcprobe.pipeline.numbers", "pyarrow.parquet"):
+for _name in ("pcprobe.pipeline.runner", "pcprobe.pipeline.numbers", *LIBRARIES):
     import_module(_name)
 for _node in os.environ.get(NODES, "").split():
     getattr(node_named(_node), "warm_up", lambda: None)()
 sys.meta_path.insert(0, _Unedited)
 gc.freeze()
+gc.enable()
