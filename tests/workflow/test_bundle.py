@@ -34,7 +34,7 @@ def test_a_later_version_may_word_a_bundle_otherwise_but_not_change_its_numbers(
         ("pipeline/review.py", " threads, ", " thread(s), "),
         ("studies/probe/published.yaml", "title: Calibration", "title: Choosing alpha"),
         ("analysis/hypotheses.py", '" − "', '" minus "'),
-        ("studies/probe/nodes/summarise.py", "pd.DataFrame(rows)", "pd.DataFrame(rows).assign(new=1.5)"),
+        ("studies/probe/nodes/summarise.py", 'settings["runs"]])}', 'settings["runs"]]).assign(new=1.5)}'),
         (
             "studies/probe/nodes/tabulate.py",
             "for name, table in tables.items()}",

@@ -30,7 +30,9 @@ def test_a_new_user_with_three_classes_sorted_in_an_npz(built, tmp_path):
     assert standard.count("(fast)") == summed.count("(exact)") == 2
     user.pcprobe("register")
     said = user.pcprobe("run", "--cores", 2)
-    assert said.index("150 training and 150 test images of 3 classes") < said.index(": train")
+    before, after = said.split("150 training and 150 test images of 3 classes")
+    assert "train " not in before and "The report is" in after
+    assert any(": train" in log.read_text() for log in tmp_path.glob("results/mine/logs/run-*.log"))
     assert "150 test images" in user.pcprobe("status", "--config", "evaluation={images: 151}", fails=True)
     assert "passed" in user.pcprobe("audit")
     table = pd.read_parquet(tmp_path / "results/mine/runs/bpc/seed-1/evaluation.parquet")

@@ -31,6 +31,7 @@ EVERYTHING = {"results/data.safetensors"} | rebuilt(RUNS)
 REREAD = rebuilt(SWEEP, 1) | {f"results/{run}/movement.parquet" for run in RUNS - SWEEP} | TEMPERATURE
 
 HASH = "a" * 64
+DISCRIMINATIVE = "rule: discriminative, alpha_gen: 0, alpha_disc: 1, readout: none"
 
 # Any change of plan reaches the tests, which report it as a deviation.
 KEYS = {
@@ -56,6 +57,9 @@ KEYS = {
             "weight_decay: 0",
             "pad: 0",
             "flip: true",
+            "schedule: {final: 0.5}",
+            "drop_last: true",
+            "validation_images: 20",
         )
     },
     **{
@@ -71,15 +75,22 @@ KEYS = {
             ),
             *("train_samples: 2", "epochs: 1", "decoder: {epochs: 1, learning_rate: 1}"),
             "network: {channels: [4], hidden: 8}",
+            *("contrastive: 1", "learning_rate: 1", "weight_decay: 0"),
+            *(DISCRIMINATIVE, f"{DISCRIMINATIVE}, loss: cross_entropy"),
+            f"{DISCRIMINATIVE}, nudging: {{beta: 0.5}}",
         )
     },
     "conditions={stdpc-mse: {probe_steps: 3}}": rebuilt(MSE, 1),
     "conditions={stdpc-mse: {probe_noise: 1}}": rebuilt(MSE, 1),
     "conditions={stdpc-mse: {probe_cross_entropy: true}}": rebuilt(MSE, 1),
+    "conditions={bpc: {description: Other}}": set(),
     "conditions={bpc: {movement_clamp: label}}": SUMMARY,
     "seeds=[6, 7, 8, 9]": rebuilt({f"runs/{condition}/seed-9" for condition in MAIN}),
     "evaluation={images: 150}": rebuilt(RUNS - SWEEP, 1),
     "evaluation={registered_images: 100}": REREAD,
+    "evaluation={scored_images: 150}": rebuilt(SWEEP, 2)
+    | {f"results/{run}/readouts.parquet" for run in RUNS}
+    | TEMPERATURE,
     "calibration={alphas: [1e-4, 1e-5, 1e-6]}": rebuilt({"calibration/alpha-1e-06/seed-1"}),
     "calibration={seeds: [1, 2]}": rebuilt({run.replace("seed-1", "seed-2") for run in SWEEP}),
     "calibration={accuracy_tolerance: 0.4}": AFTER_SELECTION,
