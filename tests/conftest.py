@@ -10,6 +10,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 OUTSIDE = Path(os.environ.get("PCPROBE_TEST_DATA", Path(__file__).parents[2] / "shared"))
+LONGEST = (
+    "test_kills_at_twenty_random_points",
+    "test_the_short_study_runs_exports_and_passes_the_audit",
+    "test_from_nothing_to_a_bundle_and_back",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no worker is left waiting for one at the end."""
+    items.sort(key=lambda item: item.name not in LONGEST)
 
 
 @pytest.fixture(scope="session")

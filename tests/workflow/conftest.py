@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forking
 import pytest
 from filelock import FileLock
 
@@ -27,8 +28,9 @@ class Project:
     def __init__(self, root, study="tiny"):
         self.root = root
         self.results, self.reports = root / "results" / study, root / "reports" / study
-        self.environment = os.environ | {"PYTHONPATH": f"{root / 'src'}{os.pathsep}{REPOSITORY / 'src'}"}
-        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles the package anew.
+        self.environment = forking.ENVIRONMENT | {
+            "PYTHONPATH": f"{root / 'src'}{os.pathsep}{REPOSITORY / 'src'}"
+        }
 
     def start(self, program, *arguments, **options):
         return subprocess.Popen(
@@ -39,10 +41,15 @@ class Project:
             **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
         )
 
-    def call(self, program, *arguments, fails=False, **options):
-        process = self.start(program, *arguments, **options)
-        output = process.communicate(timeout=600)[0]
-        assert bool(process.returncode) == fails, output
+    def call(self, program, *arguments, fails=False, fresh=False, **options):
+        """`fresh` asks for a new interpreter, even where a fork with the libraries loaded would do."""
+        if fresh or program == "python" or options.keys() - {"stderr"} or not forking.suits(self.environment):
+            process = self.start(program, *arguments, **options)
+            output, status = process.communicate(timeout=forking.SECONDS)[0], process.returncode
+        else:
+            command = [Path(sys.executable).with_name(program), *arguments]
+            status, output = forking.run(command, self.root, self.environment["PYTHONPATH"], **options)
+        assert bool(status) == fails, output
         assert "Traceback" not in output, output
         return output
 
@@ -97,13 +104,13 @@ def built(tmp_path_factory, worker_id):
     project = Project(root)
     with FileLock(f"{root}.lock"):
         if not root.exists():
-            for name in ("src", "workflow", "config", "profiles"):
+            for name in ("workflow", "config", "profiles"):
                 shutil.copytree(REPOSITORY / name, root / name)
             shutil.copy(REPOSITORY / "Snakefile", root)
             (root / "config/studies/tiny.yaml").write_text(TINY)
             (root / "config/config.yaml").write_text("study: tiny\n")
-            project.pcprobe("register")
-            project.snakemake()
+            project.pcprobe("register", fresh=True)
+            project.snakemake(fresh=True)  # So what tests compare with it had another seed for `hash`.
     return project
 
 
@@ -114,5 +121,8 @@ def project(built, tmp_path):
     shutil.copytree(built.root, root, ignore=shutil.ignore_patterns(".snakemake", "results", "reports"))
     for name in ("reports", "results"):
         shutil.copytree(built.root / name, root / name, copy_function=shutil.copy)
+    # `built` runs the repository's src/, so whatever has been compiled so far comes with it.
+    being_written = shutil.ignore_patterns("*.tmp.*", "*.pyc.*", "tmp*")
+    shutil.copytree(REPOSITORY / "src", root / "src", ignore=being_written)
     yield Project(root)
     shutil.rmtree(root)

@@ -32,7 +32,7 @@ def written(project):
 def wait_for(condition, process):
     while not condition():
         assert process.poll() is None, process.stdout.read() if process.stdout else "it ended by itself"
-        time.sleep(0.005)
+        time.sleep(0.02)
 
 
 def heed_ctrl_c():
