@@ -1,10 +1,10 @@
 """The study's rules on cases that can be checked by hand, and its short form from end to end."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
+import forking
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +12,7 @@ from scipy import integrate, stats
 
 from pcprobe.analysis.claims import check, claim
 from pcprobe.errors import InputError
-from pcprobe.pipeline.code import SHIPPED
+from pcprobe.pipeline.code import PACKAGE, SHIPPED
 from pcprobe.rgp.mixture import Mixture
 from pcprobe.studies.loading import from_config
 from pcprobe.studies.rgp.experiments import rates
@@ -115,9 +115,9 @@ def test_a_misspelt_setting_is_refused():
 def test_the_short_study_runs_exports_and_passes_the_audit(tmp_path):
     def call(program, *arguments, fails=False):
         command = [Path(sys.executable).with_name(program), *arguments]
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert bool(result.returncode) == fails, result.stdout + result.stderr
-        return result.stdout + result.stderr
+        status, output = forking.run(command, tmp_path, str(PACKAGE.parent))
+        assert bool(status) == fails, output
+        return output
 
     title = "title=<b>*mine*</b>"
     profile = ("--workflow-profile", SHIPPED / "profiles/default")

@@ -17,6 +17,11 @@ SHORT = {"n_chains": 2, "n_warmup": 4, "n_draws": 4, "thin": 1, "n_steps": 3}
 """Chains amplify rounding errors, so only their first few transitions can be compared between machines."""
 
 
+def warm_up() -> None:
+    """Load scikit-learn, ArviZ and Numba once, for all the jobs of a Snakemake call."""
+    import_module("pcprobe.studies.rgp.experiments.fitting")
+
+
 def _table(experiment: str, **settings: Any) -> Any:
     return import_module(f"pcprobe.studies.rgp.experiments.{experiment}").run(**settings)
 
