@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import forking
@@ -90,6 +91,8 @@ class Project:
         text = (self.root / name).read_text()
         assert old in text
         (self.root / name).write_text(text.replace(old, new))
+        # Python would trust its bytecode after an edit of the same length within the same second.
+        Path(cache_from_source(self.root / name)).unlink(missing_ok=True)
 
     def forget_results(self):
         for name in ("results", "reports"):
