@@ -158,4 +158,8 @@ def test_a_compiled_cache_does_not_keep_a_constant_from_another_file(built, tmp_
     folder = type(built)(tmp_path)
     assert [folder.call("python", "density.py") for _ in range(2)] == ["1 0\n", "1 1\n"]
     (tmp_path / "prior.py").write_text("SD = 22\n")
-    assert folder.call("python", "density.py") == "22 0\n"
+    (old,) = tmp_path.rglob("*.nbc")
+    content = old.read_bytes()
+    assert folder.call("python", "density.py") == "22 0\n" and not old.exists()
+    old.write_bytes(content)  # As a parallel job would find it, if it had not been replaced yet.
+    assert folder.call("python", "density.py") == "22 1\n"
