@@ -1,7 +1,6 @@
 """Made-up evaluations, and the nodes that follow them, called without a workflow."""
 
 from importlib import import_module
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ def evaluation(seed, images=240, kinds=("logit", "energy", "unsettled_energy"), 
 
 def node(name, inputs, **settings):
     module = import_module(f"pcprobe.studies.probe.nodes.{name}")
-    return module.build(SimpleNamespace(inputs=inputs, settings=settings))
+    return module.build(Work("test", settings, inputs))
 
 
 def analysis(*hypotheses, **keys):
