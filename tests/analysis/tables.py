@@ -5,6 +5,8 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 
+from pcprobe.pipeline.job import Work
+
 CLASSES = 4
 LABEL = {"study": "test", "notice": None}
 
