@@ -1,5 +1,7 @@
 """The exact solver against `literal` in float64, and its compiled loops against torch."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -7,11 +9,12 @@ import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from network.helpers import MLP, RULES, VGG, gradient_error, network_for, quiet, random_images, study_of
+from torch import nn
 
 from pcprobe.network.chain import ACTIVATIONS
 from pcprobe.network.checks import probe_errors
 from pcprobe.network.evaluation import evaluate
-from pcprobe.network.exact import kernels, linear, winograd
+from pcprobe.network.exact import kernels, linear
 from pcprobe.network.exact.maps import translated
 from pcprobe.network.exact.operations import as_array, as_tensor
 from pcprobe.network.exact.products import gram, multiply
@@ -148,40 +151,58 @@ def test_the_compiled_product(sizes, flipped):
     np.testing.assert_allclose(multiply(a, b), a.astype(float) @ b, rtol=1e-5)
 
 
-@given(
-    size=st.tuples(st.integers(1, 9), st.integers(1, 11), st.integers(1, 11)),
-    outputs=st.sampled_from([16, 48, 128]),
+def agrees_with_autograd(module, x, shift):
+    """A module's operations, at x and at x + shift, against the module in float64."""
+    precise, operation = copy.deepcopy(module).double(), translated(module)
+    moved = (x.double() + shift).requires_grad_()
+    start, end = precise(x.double()), precise(moved)
+    slope = torch.randn(end.shape)
+    end.backward(slope.double())
+    found = operation.start(as_array(x)), operation.move(as_array(shift)), operation.back(as_array(slope))
+    operation.learn(as_array(slope))
+    pairs = [*zip(map(as_tensor, found), (start, end - start, moved.grad), strict=True)]
+    pairs += [(a.grad, b.grad) for a, b in zip(module.parameters(), precise.parameters(), strict=True)]
+    for ours, expected in pairs:
+        assert (ours - expected).norm() <= 2e-5 * expected.norm()
+
+
+@pytest.mark.parametrize("upsampled", [False, True])
+@pytest.mark.parametrize(
+    "widths", [(32, 16), (16, 48), (16, 128), (1, 16), (3, 32), (7, 16), (16, 3), (32, 9)]
 )
-def test_winograds_convolution(size, outputs):
+@settings(max_examples=8)
+@given(size=st.tuples(st.integers(1, 9), st.integers(1, 11), st.integers(1, 35)))
+def test_each_form_of_a_convolution(widths, upsampled, size):
     torch.manual_seed(0)
-    x, weight = torch.randn(size[0], 32, *size[1:]), torch.randn(outputs, 32, 3, 3)
-    expected = F.conv2d(x, weight, padding=1)
-    assert (
-        as_tensor(winograd.Filters(weight.numpy()).convolve(as_array(x))) - expected
-    ).norm() < 1e-5 * expected.norm()
+    layers = [nn.Upsample(scale_factor=2)] if upsampled else []
+    x, shift = torch.randn(2, size[0], widths[0], *size[1:])
+    agrees_with_autograd(nn.Sequential(*layers, nn.Conv2d(*widths, 3, padding=1)), x, shift)
 
 
-@given(
-    size=st.tuples(st.integers(1, 9), st.integers(1, 6), st.integers(1, 6)), outputs=st.sampled_from([3, 16])
-)
-def test_winograds_form_of_an_upsampled_convolution_and_of_the_gradients(size, outputs):
+@pytest.mark.parametrize("inputs", [3, 32])
+@pytest.mark.parametrize("varying", [(1, 1), (1, 10), (10, 1)])
+def test_a_convolution_starts_with_exact_ties_where_its_input_is_flat_or_striped(inputs, varying):
     torch.manual_seed(0)
-    x, weight = torch.randn(size[0], 16, *size[1:]).requires_grad_(), torch.randn(outputs, 16, 3, 3)
-    fine = F.interpolate(x, scale_factor=2)
-    y = F.conv2d(fine, weight.requires_grad_(), padding=1)
-    slope, filters = torch.randn_like(y), winograd.UpsampledFilters(weight.detach().numpy())
-    y.backward(slope)
-    pairs = [
-        (as_tensor(filters.convolve(as_array(x))), y),
-        (as_tensor(filters.back(as_array(slope))), x.grad),
-    ]
-    if winograd.suits(weight.shape):
-        pairs.append((torch.tensor(winograd.weight_gradient(as_array(fine), as_array(slope))), weight.grad))
-    for found, expected in pairs:
-        assert (found - expected).norm() < 1e-5 * expected.norm()
+    x = torch.randn(2, inputs, *varying).expand(-1, -1, 10, 10)
+    inner = translated(nn.Conv2d(inputs, 16, 3, padding=1)).start(as_array(x))[:, 1:-1, 1:-1]
+    assert (inner == inner[:, : varying[0], : varying[1]]).all()
 
 
-@given(rows=st.integers(1, 300), vectors=st.integers(1, 10))
-def test_the_gram_matrix(rows, vectors):
-    b = np.random.default_rng(0).random((rows, 16 * vectors), "f4")
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("activation", [nn.GELU, nn.Tanh])
+@pytest.mark.parametrize("size", [(4, 6), (5, 7)])
+def test_pooled_batchnorm_with_gains_of_each_sign_and_sides_that_are_odd(training, activation, size):
+    torch.manual_seed(0)
+    norm = nn.BatchNorm2d(16, momentum=0).train(training)
+    with torch.no_grad():
+        norm.weight.normal_()[0] = 0
+        norm.bias.normal_(-1)
+    x, shift = torch.randn(2, 3, 16, *size)
+    module = nn.Sequential(norm, activation(), nn.MaxPool2d(2), nn.Flatten())
+    agrees_with_autograd(module, x + 1, shift)
+
+
+@given(rows=st.integers(1, 300), vectors=st.integers(1, 10), order=st.sampled_from("CF"))
+def test_the_gram_matrix(rows, vectors, order):
+    b = np.random.default_rng(0).random((rows, 16 * vectors), "f4").copy(order)
     np.testing.assert_allclose(gram(b), b.T.astype(float) @ b, rtol=1e-5)

@@ -23,16 +23,16 @@ def pair(seed, gain=None, shift=None):
     return block, copy.deepcopy(block).double()
 
 
-def compare(ours, plain, images, input_slopes=True):
-    inputs = images.clone().requires_grad_(), images.double().requires_grad_()
-    found, expected = layers.block(inputs[0], ours), plain(inputs[1])
-    assert_close(found.double(), expected, rtol=1e-4, atol=1e-5)
-    upstream = torch.randn(found.shape)
-    found.backward(upstream)
+def compare(ours, plain, images):
+    block, below = layers.Block(ours, images, first=False), images.double().requires_grad_()
+    expected = plain(below)
+    assert_close(block.output.double(), expected, rtol=1e-4, atol=1e-5)
+    upstream = torch.randn(expected.shape)
     expected.backward(upstream.double())
-    pairs = [*zip(ours.parameters(), plain.parameters(), strict=True), *[inputs] * input_slopes]
-    for value, exact in pairs:
-        assert (value.grad - exact.grad).norm() <= 2e-4 * exact.grad.norm() + 1e-5
+    pairs = [(block.learn(upstream), below.grad)]
+    pairs += [(a.grad, b.grad) for a, b in zip(ours.parameters(), plain.parameters(), strict=True)]
+    for found, exact in pairs:
+        assert (found - exact).norm() <= 2e-4 * exact.norm() + 1e-5
     for name in ("running_mean", "running_var"):
         assert_close(getattr(ours[1], name).double(), getattr(plain[1], name), rtol=1e-5, atol=1e-6)
 
@@ -65,7 +65,7 @@ def test_statistics_survive_a_large_mean():
         for block in (ours, plain):
             block[0].weight.zero_()[:, :, 1, 1] = 1
     images = torch.randn(8, 3, 16, 16) + 300
-    layers.block(images, ours)
+    layers.Block(ours, images, first=True)
     plain(images.double())
     assert_close(ours[1].running_var.double(), plain[1].running_var, rtol=1e-5, atol=0)
 
@@ -77,7 +77,7 @@ def test_block_in_evaluation_mode(dtype):
     plain(images * 2 + 1)
     ours.load_state_dict(plain.state_dict())
     with torch.no_grad():
-        found = layers.block(images.to(dtype), ours.to(dtype).eval())
+        found = layers.Block(ours.to(dtype).eval(), images.to(dtype), first=True).output
     assert_close(found.double(), plain.eval()(images), rtol=1e-4, atol=1e-5)
 
 
@@ -104,4 +104,6 @@ def test_product_in_any_layout(used, sizes, flips):
     bias = torch.randn(sizes[2])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(onednn, "_ONEDNN", used)
+        patch.setattr(onednn, "_FEW", 0)
+        assert_close(onednn.packed_product(right, len(left))(left), left @ right, rtol=1e-4, atol=1e-4)
         assert_close(onednn.product(left, right, bias), left @ right + bias, rtol=1e-4, atol=1e-4)

@@ -1,7 +1,5 @@
 """The exact solver's compiled loops over elements, on contiguous float32 arrays."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,6 +53,20 @@ def activation(kind: int, x: Any) -> Any:
 
 
 @njit(**_OPTIONS, forceinline=True)
+def inverse_gate(kind: int, t: Any) -> Any:
+    """In proportion to −t / GELU(−t), for 0 ≤ t ≤ 8. It compares two values of GELU without a division."""
+    if kind == GELU_TANH:
+        return f32(1) + _exp(t * (f32(1.5957691216) + f32(0.0713548163) * t * t))
+    # Abramowitz and Stegun's formula 26.2.19.
+    p = f32(0.0000380036) + t * (f32(0.0000488906) + t * f32(0.0000053830))
+    p = f32(1) + t * (f32(0.0498673470) + t * (f32(0.0211410061) + t * (f32(0.0032776263) + t * p)))
+    p *= p
+    p *= p
+    p *= p
+    return p * p
+
+
+@njit(**_OPTIONS, forceinline=True)
 def _activate(kind: int, x: Any, value: Any, slope: Any) -> None:
     for n in range(len(x)):
         value[n], slope[n] = activation(kind, x[n])
@@ -96,73 +108,37 @@ def displace(kind: int, origin: Any, shift: Any, change: Any, new_slope: Any) ->
         _displace(min(kind, HARD_TANH), origin, shift, change, new_slope)
 
 
-@cache
-def pooling(kind: int) -> Callable[..., None]:
-    @compiled
-    def pool(x: Any, shift: Any, origin: Any, change: Any, where: Any) -> None:
-        """Of each 2×2 window of x + shift, the first whose activation is largest, less its `origin`.
-
-        GELU has one minimum, so that is the largest value or, if all are negative, perhaps the smallest.
-        """
-        images, rows, columns, channels = origin.shape
-        for i in range(images):
-            for row in range(rows):
-                for column in range(columns):
-                    y, z = np.uintp(2 * row), np.uintp(2 * column)
-                    y1, z1 = np.uintp(2 * row + 1), np.uintp(2 * column + 1)
-                    for c in range(channels):
-                        base = origin[i, row, column, c]
-                        a, b = x[i, y, z, c] - base, x[i, y, z1, c] - base
-                        d, e = x[i, y1, z, c] - base, x[i, y1, z1, c] - base
-                        if shift is not None:
-                            a, b = a + shift[i, y, z, c], b + shift[i, y, z1, c]
-                            d, e = d + shift[i, y1, z, c], e + shift[i, y1, z1, c]
-                        best = max(max(a, b), max(d, e))
-                        if kind in (GELU, GELU_TANH):
-                            low = min(min(a, b), min(d, e))
-                            gain = activation(kind, base + low)[0] - activation(kind, base + best)[0]
-                            best = low if (gain > 0) & (base + low < f32(-0.75)) else best
-                        place = np.uint8(2) if d == best else np.uint8(3)
-                        place = np.uint8(1) if b == best else place
-                        where[i, row, column, c] = np.uint8(0) if a == best else place
-                        change[i, row, column, c] = best
-
-    return pool
-
-
 @compiled
-def unpool(slope: Any, where: Any, out: Any) -> None:
-    """Each window gets `slope` at its chosen place, and zero elsewhere."""
-    images, rows, columns, channels = slope.shape
-    for i in range(images):
-        for row in range(2 * rows):
-            for column in range(2 * columns):
-                place = np.uint8(2 * (row % 2) + column % 2)
-                y, z = np.uintp(row // 2), np.uintp(column // 2)
-                for c in range(channels):
-                    value = slope[i, y, z, c]
-                    out[i, row, column, c] = value if where[i, y, z, c] == place else f32(0)
-
-
-@compiled
-def advance(shift: Any, velocity: Any, first: Any, second: Any, factors: Any, moved: Any) -> None:
-    """One step of momentum descent, on a gradient that is a weighted sum of `first` and `second`."""
-    momentum, first_weight, second_weight, step_size = factors
+def advance(shift: Any, velocity: Any, forces: Any, weights: Any, descent: Any, moved: Any) -> None:
+    """One step of momentum descent, on a gradient that is a weighted sum of four `forces`."""
+    (first, second, third, fourth), (a, b, c, d), (momentum, step_size) = forces, weights, descent
     for n in range(len(shift)):
-        speed = f32(momentum) * velocity[n] + f32(first_weight) * first[n] + f32(second_weight) * second[n]
-        velocity[n], moved[n] = speed, shift[n] - f32(step_size) * speed
+        speed = momentum * velocity[n] + a * first[n] + b * second[n] + c * third[n] + d * fourth[n]
+        velocity[n], moved[n] = speed, shift[n] - step_size * speed
 
 
 @compiled
-def channel_sums(u: Any, v: Any) -> Any:
-    """Σu, Σu² and Σuv down the columns, in float64, from short sums in float32."""
-    rows, channels = u.shape
-    total, part = np.zeros((3, channels)), np.zeros((3, channels), f32)
+def displaced_error(at_start: Any, shift: Any, change: Any, out: Any) -> None:
+    for n in range(len(out)):
+        out[n] = at_start[n] + shift[n] - change[n]
+
+
+@compiled
+def column_sums(u: Any, v: Any, pivots: Any = None) -> Any:
+    """Σu, Σu² and Σuv down the columns, in float64, from short sums in float32.
+
+    `pivots` has a row to take from each of u's first, and one to take from each of v's.
+    """
+    rows, columns = u.shape
+    total, part = np.zeros((3, columns)), np.zeros((3, columns), f32)
     for row in range(rows):
-        for c in range(channels):
-            part[0, c] += u[row, c]
-            part[1, c] += u[row, c] * u[row, c]
-            part[2, c] += u[row, c] * v[row, c]
+        for c in range(columns):
+            left, right = u[row, c], v[row, c]
+            if pivots is not None:
+                left, right = left - pivots[0, c], right - pivots[1, c]
+            part[0, c] += left
+            part[1, c] += left * left
+            part[2, c] += left * right
         if row % 64 == 63 or row == rows - 1:
             total += part
             part[:] = 0
@@ -171,7 +147,18 @@ def channel_sums(u: Any, v: Any) -> Any:
 
 @compiled
 def combine(u: Any, v: Any, factors: Any, out: Any) -> None:
-    """a·u + b·v + c, where `factors` has an a, a b and a c for each column."""
+    """a·u + b·(v − m) + c, where `factors` has an a, a b, an m and a c for each column."""
     for row in range(len(u)):
-        for c in range(u.shape[1]):
-            out[row, c] = factors[0, c] * u[row, c] + factors[1, c] * v[row, c] + factors[2, c]
+        for n in range(u.shape[1]):
+            dense = factors[1, n] * (v[row, n] - factors[2, n]) + factors[3, n]
+            out[row, n] = factors[0, n] * u[row, n] + dense
+
+
+@compiled
+def transpose(matrices: Any, out: Any) -> None:
+    """Several times quicker than torch's or NumPy's, for matrices that fit the cache."""
+    count, rows, columns = out.shape
+    for n in range(count):
+        for row in range(rows):
+            for column in range(columns):
+                out[n, row, column] = matrices[n, column, row]

@@ -9,9 +9,19 @@ import torch
 import torch.nn.functional as F
 from torch.nn.grad import conv2d_input, conv2d_weight
 
-from pcprobe.network.exact import kernels, winograd
-from pcprobe.network.exact.operations import Array, Operation, Upsampling, add_gradient, as_array, as_tensor
-from pcprobe.network.exact.products import aligned, is_small, multiply
+from pcprobe.network.exact import patches, winograd
+from pcprobe.network.exact.operations import (
+    Array,
+    Operation,
+    Upsampling,
+    add_gradient,
+    along_lines,
+    as_array,
+    as_tensor,
+    channel_sums,
+    lines,
+)
+from pcprobe.network.exact.products import is_small, multiplier, multiply
 from pcprobe.network.exact.vectors import LANES
 
 Map = Callable[[Array], Array]
@@ -44,11 +54,17 @@ class Linear(Operation):
     def weight_gradient(self, x: Array, slope: Array) -> Array:
         raise NotImplementedError
 
-    def start(self, x: Array) -> Array:
-        self.x, self.output = x, self.apply(x, self.weight)
-        self.shift: Array | None = None
+    def affine(self, x: Array) -> Array:
+        """W·x + b"""
+        output = self.apply(x, self.weight)
         if self.bias is not None:
-            self.output += self.bias
+            rows = lines(output)
+            rows += along_lines(output, self.bias)
+        return output
+
+    def start(self, x: Array) -> Array:
+        self.x, self.output = x, self.affine(x)
+        self.shift: Array | None = None
         return self.output
 
     def hold(self) -> None:
@@ -81,8 +97,7 @@ class Linear(Operation):
         x = self.x if self.shift is None else self.x + self.shift
         add_gradient(self.module.weight, self.weight_gradient(x, slope))
         if self.bias is not None:
-            rows = slope.reshape(-1, len(self.bias))
-            total = np.zeros_like(self.bias) if self.bias_cancels else kernels.channel_sums(rows, rows)[0]
+            total = np.zeros_like(self.bias) if self.bias_cancels else channel_sums(slope, slope)[0]
             add_gradient(self.module.bias, total)
 
 
@@ -91,74 +106,113 @@ class Dense(Linear):
         return multiply(x, weight.T)
 
     def forward_map(self) -> Map:
-        transposed = self.weight.T
-        if is_small(transposed):
-            transposed = aligned(*transposed.shape)
-            transposed[:] = self.weight.T
-        return lambda x: multiply(x, transposed)
+        return self._map(self.weight.T)
 
     def adjoint_map(self) -> Map:
-        return partial(multiply, b=self.weight)
+        return self._map(self.weight)
+
+    def _map(self, matrix: Array) -> Map:
+        if self.drift is not None and not is_small(matrix):  # The weights change at every step.
+            return partial(multiply, b=matrix)
+        return multiplier(matrix, len(self.x))
 
     def weight_gradient(self, x: Array, slope: Array) -> Array:
         return multiply(slope.T, x)
 
 
 class Convolution(Linear):
-    """The start is torch's, which keeps exact ties. The rest uses Winograd's form where that applies."""
+    """By torch, or by a compiled form that suits. That of the start keeps exact ties for the pooling."""
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)
         self.geometry = {key: getattr(module, key) for key in ("stride", "padding", "dilation", "groups")}
-        self.plain = list(self.geometry.values()) == [(1, 1), (1, 1), (1, 1), 1]
-        self.by_winograd = self.plain and winograd.suits(self.weight.shape)
+        plain = list(self.geometry.values()) == [(1, 1), (1, 1), (1, 1), 1]
+        self.compiled = plain and self.weight.shape[2:] == (3, 3)
+        """Whether the compiled forms may be used."""
+
+    @property
+    def _by_winograd(self) -> bool:
+        return self.compiled and winograd.suits(self.weight.shape)
+
+    @property
+    def _by_patches(self) -> bool:
+        return self.compiled and patches.suits(self.weight.shape)
+
+    def _precise(self, weight: Array, bias: Array | None = None) -> Map:
+        if self._by_winograd:
+            return partial(winograd.convolve_precisely, weight=weight, bias=bias)
+        if self._by_patches:
+            return partial(patches.convolve, weight=weight, bias=bias)
+        kernel, geometry = torch.from_numpy(weight), self.geometry
+        offset = None if bias is None else torch.from_numpy(bias)
+        return lambda x: as_array(F.conv2d(as_tensor(x), kernel, offset, **geometry))
 
     def apply(self, x: Array, weight: Array) -> Array:
         self.source = as_tensor(x).shape
-        return as_array(F.conv2d(as_tensor(x), torch.from_numpy(weight), **self.geometry))
+        return self._precise(weight)(x)
+
+    def affine(self, x: Array) -> Array:
+        self.source = as_tensor(x).shape
+        return self._precise(self.weight, self.bias)(x)
 
     def forward_map(self) -> Map:
-        if self.by_winograd:
+        if self._by_winograd:
             return winograd.Filters(self.weight).convolve
-        weight, geometry = torch.from_numpy(self.weight), self.geometry
-        return lambda x: as_array(F.conv2d(as_tensor(x), weight, **geometry))
+        return self._precise(self.weight)
 
     def adjoint_map(self) -> Map:
-        if self.by_winograd:
-            return winograd.adjoint(self.weight).convolve
+        if self._by_winograd:
+            return winograd.Filters(self.weight).back
         shape, weight, geometry = self.source, torch.from_numpy(self.weight), self.geometry
         return lambda slope: as_array(conv2d_input(shape, weight, as_tensor(slope), **geometry))
 
     def weight_gradient(self, x: Array, slope: Array) -> Array:
-        if self.by_winograd:
-            return winograd.weight_gradient(x, slope)
+        if self._by_winograd:
+            return winograd.Filters(self.weight).weight_gradient(x, slope)
+        if self._by_patches:
+            return patches.weight_gradient(x, slope)
         return conv2d_weight(as_tensor(x), self.weight.shape, as_tensor(slope), **self.geometry).numpy()
 
 
+def upsampled_filters(weight: Array) -> winograd.Filters | patches.UpsampledFilters | None:
+    """Upsampling by 2 and then a 3×3 convolution, without the upsampled map, if the widths allow that."""
+    if winograd.suits(weight.shape):
+        return winograd.Filters(weight, scale=2)
+    return None if weight.shape[1] % LANES else patches.UpsampledFilters(weight)
+
+
 class UpsampledConvolution(Convolution):
-    """Upsampling and a convolution. Where the size doubles, the upsampled map is not made while settling."""
+    """Upsampling and a convolution, which are one operation where the size doubles."""
 
     def __init__(self, upsampling: Upsampling, module: Any) -> None:
         super().__init__(module)
         self.upsampling = upsampling
 
+    def _filters(self, weight: Array) -> Any:
+        return upsampled_filters(weight) if self.compiled and self.doubles else None
+
     def apply(self, x: Array, weight: Array) -> Array:
-        fine = self.upsampling.start(x)
-        doubles = fine.shape[1:3] == (2 * x.shape[1], 2 * x.shape[2])
-        self.fused = doubles and self.plain and winograd.suits((LANES, *weight.shape[1:]))
-        return super().apply(fine, weight)
+        if filters := self._filters(weight):
+            return filters.convolve(x)
+        return super().apply(self.upsampling.start(x), weight)
+
+    def affine(self, x: Array) -> Array:
+        self.doubles = self.upsampling.doubles(x)
+        return Linear.affine(self, x)
 
     def forward_map(self) -> Map:
-        if self.fused:
-            return winograd.UpsampledFilters(self.weight).convolve
+        if filters := self._filters(self.weight):
+            return filters.convolve
         convolve, upsample = super().forward_map(), self.upsampling.move
         return lambda x: convolve(upsample(x))
 
     def adjoint_map(self) -> Map:
-        if self.fused:
-            return winograd.UpsampledFilters(self.weight).back
+        if filters := self._filters(self.weight):
+            return filters.back
         adjoint, gather = super().adjoint_map(), self.upsampling.back
         return lambda slope: gather(adjoint(slope))
 
     def weight_gradient(self, x: Array, slope: Array) -> Array:
+        if filters := self._filters(self.weight):
+            return filters.weight_gradient(x, slope)
         return super().weight_gradient(self.upsampling.move(x), slope)

@@ -9,15 +9,9 @@ from torch.nn.modules.utils import _pair
 from pcprobe.network.chain import Skip
 from pcprobe.network.exact import kernels
 from pcprobe.network.exact.linear import Convolution, Dense, Linear, UpsampledConvolution
-from pcprobe.network.exact.operations import (
-    Activation,
-    Array,
-    Normalisation,
-    Operation,
-    Pooling,
-    Reshaping,
-    Upsampling,
-)
+from pcprobe.network.exact.normalisation import Normalisation, PooledNormalisation
+from pcprobe.network.exact.operations import Activation, Array, Operation, Reshaping, Upsampling
+from pcprobe.network.exact.pooling import Pooling
 
 
 class UnknownLayer(Exception):
@@ -104,6 +98,19 @@ def _halves(pool: Any) -> bool:
     return sizes == [(2, 2), (2, 2), (0, 0), (1, 1)] and not pool.ceil_mode
 
 
+def _add_pooling(operations: list[Operation]) -> None:
+    """It goes before an activation and BatchNorm, which then have a quarter of the work."""
+    last = operations[-1] if operations else None
+    pooling, place = Pooling(kernels.IDENTITY), len(operations)
+    if isinstance(last, Activation):
+        pooling, place = Pooling(last.kind), place - 1
+    before = operations[place - 1] if place else None
+    if type(before) is Normalisation:
+        operations[place - 1] = PooledNormalisation(before.module, pooling)
+    else:
+        operations.insert(place, pooling)
+
+
 def _extend(operations: list[Operation], module: Any) -> None:
     """Types must match exactly, since a subclass may compute something else."""
     kind, last = type(module), operations[-1] if operations else None
@@ -122,10 +129,7 @@ def _extend(operations: list[Operation], module: Any) -> None:
         else:
             operations.append(Convolution(module))
     elif kind is nn.MaxPool2d and _halves(module):
-        if isinstance(last, Activation):
-            operations.insert(-1, Pooling(last.kind))
-        else:
-            operations.append(Pooling(kernels.IDENTITY))
+        _add_pooling(operations)
     elif kind in (nn.BatchNorm1d, nn.BatchNorm2d) and module.affine and module.track_running_stats:
         if isinstance(last, Linear):
             last.bias_cancels = module.training

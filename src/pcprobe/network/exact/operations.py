@@ -1,11 +1,13 @@
 """Torch's layers, restated for displacements. Arrays are (image, unit) or (image, row, column, channel)."""
 
+import math
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.modules.utils import _pair
 
 from pcprobe.network.exact import kernels
 from pcprobe.network.exact.products import aligned
@@ -26,6 +28,25 @@ def as_tensor(array: Array) -> Tensor:
 def add_gradient(parameter: Any, gradient: Array) -> None:
     found = torch.from_numpy(np.ascontiguousarray(gradient, np.float32))
     parameter.grad = found if parameter.grad is None else parameter.grad.add_(found)
+
+
+def lines(array: Array) -> Array:
+    """A matrix, with a row for each line of pixels. A loop over a few channels would not fill a vector."""
+    return array.reshape(math.prod(array.shape[:2]), -1) if array.ndim == 4 else array
+
+
+def along_lines(array: Array, *by_channel: Any) -> Array:
+    """A row for each of `by_channel`, with its value for each column of `lines(array)`."""
+    found = np.empty((len(by_channel), *array.shape[2:-1], array.shape[-1]), np.float32)
+    for row, values in zip(found, by_channel, strict=True):
+        row[:] = values
+    return found.reshape(len(found), -1)
+
+
+def channel_sums(u: Array, v: Array, u_pivot: Any = 0, v_pivot: Any = 0) -> Array:
+    """Σu, Σu² and Σuv for each channel, in float64, where u and v are less their pivots."""
+    sums = kernels.column_sums(lines(u), lines(v), along_lines(u, u_pivot, v_pivot))
+    return sums.reshape(3, -1, u.shape[-1]).sum(1)
 
 
 class Operation:
@@ -79,35 +100,13 @@ class Activation(Operation):
         return slope * self.slope
 
 
-class Pooling(Operation):
-    """2×2 max-pooling of an activation, done before it, which leaves the activation a quarter of the work."""
-
-    def __init__(self, activation: int) -> None:
-        self.loop = kernels.pooling(activation)
-
-    def _chosen(self, shift: Array | None) -> Array:
-        change, self.where = aligned(*self.origin.shape), np.empty(self.origin.shape, np.uint8)
-        self.loop(self.x, shift, self.origin, change, self.where)
-        return change
-
-    def start(self, x: Array) -> Array:
-        images, rows, columns, channels = x.shape
-        self.x, self.origin = x, np.zeros((images, rows // 2, columns // 2, channels), np.float32)
-        self.origin = self._chosen(None)
-        self.first_choice = self.where
-        return self.origin
-
-    def move(self, shift: Array) -> Array:
-        return self._chosen(shift)
-
-    def rest(self) -> None:
-        self.where = self.first_choice
-
-    def back(self, slope: Array) -> Array:
-        out = aligned(*self.x.shape)
-        out[:, 2 * slope.shape[1] :] = out[:, :, 2 * slope.shape[2] :] = 0
-        kernels.unpool(slope, self.where, out)
-        return out
+def _transposed(matrices: Array) -> Array:
+    count, rows, columns = matrices.shape
+    if rows == 1 or columns == 1:
+        return matrices.reshape(count, columns, rows)
+    out = aligned(count, columns, rows)
+    kernels.transpose(matrices, out)
+    return out
 
 
 class Reshaping(Operation):
@@ -118,6 +117,11 @@ class Reshaping(Operation):
 
     @staticmethod
     def _reshaped(array: Array, shape: tuple[int, ...]) -> Array:
+        if array.ndim == 4 and len(shape) == 1:
+            return _transposed(array.reshape(len(array), -1, array.shape[3])).reshape(len(array), -1)
+        if array.ndim == 2 and len(shape) == 3:
+            channels, rows, columns = as_tensor(array).unflatten(1, shape).shape[1:]
+            return _transposed(array.reshape(len(array), channels, -1)).reshape(-1, rows, columns, channels)
         return as_array(as_tensor(array).reshape(len(array), *shape))
 
     def start(self, x: Array) -> Array:
@@ -135,6 +139,10 @@ class Upsampling(Operation):
     def __init__(self, module: Any) -> None:
         self.module = module
 
+    def doubles(self, x: Array) -> bool:
+        _, rows, columns, _ = x.shape
+        return self.module.size is None or tuple(_pair(self.module.size)) == (2 * rows, 2 * columns)
+
     def start(self, x: Array) -> Array:
         self.source = as_tensor(x).shape
         return self.move(x)
@@ -145,74 +153,3 @@ class Upsampling(Operation):
     def back(self, slope: Array) -> Array:
         adjoint = torch.ops.aten.upsample_nearest2d_backward
         return as_array(adjoint(as_tensor(slope), slope.shape[1:3], self.source))
-
-
-class Normalisation(Operation):
-    """BatchNorm. In training, the batch's mean and variance move with its input."""
-
-    learns = True
-
-    def __init__(self, module: Any) -> None:
-        self.module, self.gain = module, as_array(module.weight).astype(np.float64)
-
-    def _combined(self, u: Array, v: Array, *factors: Any) -> Array:
-        out = aligned(*u.shape)
-        kernels.combine(u, v, np.array(np.broadcast_arrays(*factors), np.float32), out)
-        return out
-
-    def start(self, x: Array) -> Array:
-        module, self.shape = self.module, x.shape
-        rows = x.reshape(-1, x.shape[-1])
-        if module.training:
-            mean = kernels.channel_sums(rows, rows)[0] / len(rows)
-        else:
-            mean = as_array(module.running_mean)
-        self.centred = rows - mean.astype(np.float32)
-        if module.training:
-            self.variance = kernels.channel_sums(self.centred, self.centred)[1] / len(rows)
-            module.running_mean.lerp_(module.running_mean.new_tensor(mean), module.momentum)
-            unbiased = self.variance * len(rows) / (len(rows) - 1)
-            module.running_var.lerp_(module.running_var.new_tensor(unbiased), module.momentum)
-        else:
-            self.variance = as_array(module.running_var).astype(np.float64)
-        self.rest()
-        factors = self.gain * self.precision, 0, as_array(module.bias)
-        return self._combined(self.centred, self.centred, *factors).reshape(self.shape)
-
-    def rest(self) -> None:
-        self.present, self.offset = self.centred, 0
-        self.precision = (self.variance + self.module.eps) ** -0.5
-
-    def move(self, shift: Array) -> Array:
-        rows = shift.reshape(self.centred.shape)
-        self.rest()
-        if not self.module.training:
-            return shift * (self.gain * self.precision).astype(np.float32)
-        mean, square, product = kernels.channel_sums(rows, self.centred) / len(rows)
-        growth = (2 * product + square - mean**2) * self.precision**2
-        rescaling = self.precision * np.expm1(-np.log1p(growth) / 2)
-        self.present, self.offset, self.precision = self.centred + rows, mean, self.precision + rescaling
-        scale = self.gain * self.precision
-        return self._combined(rows, self.centred, scale, self.gain * rescaling, -scale * mean).reshape(
-            self.shape
-        )
-
-    def _sums(self, rows: Array) -> tuple[Array, Array]:
-        """Σ slope, and Σ slope·x̂ for the normalised input x̂."""
-        total, _, product = kernels.channel_sums(rows, self.present)
-        return total, (product - total * self.offset) * self.precision
-
-    def back(self, slope: Array) -> Array:
-        rows, scale = slope.reshape(self.centred.shape), self.gain * self.precision
-        if not self.module.training:
-            return slope * scale.astype(np.float32)
-        mean, along = (each / len(rows) for each in self._sums(rows))
-        tilt = -scale * along * self.precision
-        return self._combined(rows, self.present, scale, tilt, -scale * mean - tilt * self.offset).reshape(
-            self.shape
-        )
-
-    def learn(self, slope: Array) -> None:
-        total, along = self._sums(slope.reshape(self.centred.shape))
-        add_gradient(self.module.bias, total)
-        add_gradient(self.module.weight, along)

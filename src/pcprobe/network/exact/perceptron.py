@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from pcprobe.network.base import Network
-from pcprobe.network.exact.kernels import activate, channel_sums, compiled, displace, f32
+from pcprobe.network.exact.kernels import activate, column_sums, compiled, displace, f32
 from pcprobe.network.exact.linear import Dense
 from pcprobe.network.exact.maps import translated
 from pcprobe.network.exact.operations import Activation, Array, Reshaping
@@ -157,7 +157,7 @@ def _settle(kind: int, weights: Weights, block: Block, labels: Any, classes: int
             for n in range(max(lowest - 1, 0), top):
                 _advance(weights, block, n, descent)
     for n in range(top):
-        for squares in channel_sums(block.errors[n], block.errors[n])[1]:
+        for squares in column_sums(block.errors[n], block.errors[n])[1]:
             energy += squares / 2
     return energy
 
@@ -202,7 +202,7 @@ def _step(kind: int, first: Any, labels: Any, flat: Any, widths: Any, descent: D
     for n in range(top):
         multiply_into(slopes[n + 1].T, latents[n], weights.adjoint[n], False)
         _copy(weights.adjoint[n], matrices[n], descent.scale)
-        _copy(channel_sums(slopes[n + 1], slopes[n + 1])[:1], biases[n], descent.scale)
+        _copy(column_sums(slopes[n + 1], slopes[n + 1])[:1], biases[n], descent.scale)
     return energy
 
 

@@ -1,5 +1,7 @@
 """Matrix products. Calling a library costs as much as a small product, so those are compiled."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,8 +9,8 @@ import torch
 from numba import njit
 
 from pcprobe.compiled import compiler
-from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, repeated, store
-from pcprobe.network.onednn import product
+from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, prefetch, repeated, store
+from pcprobe.network.onednn import packed_product, product
 
 IN_CACHE = 2**17
 """The elements of the largest right operand that the compiled loop takes."""
@@ -19,9 +21,20 @@ TINY = 2**18
 def _panel(width: int) -> Any:
     @njit(**BARE)
     def panel(a: Any, b: Any, out: Any, column: int, adding: bool) -> None:
-        """`width` columns of a @ b, six rows at a time. The last row is repeated to fill the last six."""
-        last = len(a) - 1
-        for i0 in range(0, len(a), 6):
+        """`width` columns of a @ b, six rows at a time. The last row is repeated to fill the last group."""
+        last, sixes = len(a) - 1, (len(a) + 3) // 6
+        if 6 * sixes <= last:  # As in batches of 32 and 128, one or two rows are over.
+            i0 = 6 * sixes
+            s0 = s1 = repeated(0, width)
+            if adding:
+                s0, s1 = load(out, (i0, column), width), load(out, (last, column), width)
+            for k in range(len(b)):
+                row = load(b, (k, column), width)
+                s0 = s0 + repeated(a[np.uintp(i0), k], width) * row
+                s1 = s1 + repeated(a[np.uintp(last), k], width) * row
+            store(out, (i0, column), s0)
+            store(out, (last, column), s1)
+        for i0 in range(0, 6 * sixes, 6):
             i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
             i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
             s0 = s1 = s2 = s3 = s4 = s5 = repeated(0, width)
@@ -84,13 +97,31 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return product(torch.from_numpy(a), torch.from_numpy(b)).numpy()
 
 
+def multiplier(b: np.ndarray, rows: int) -> Callable[[np.ndarray], np.ndarray]:
+    """`multiply` by `b`, which is laid out once for many left operands of so many rows."""
+    if is_small(b) and not b.flags.c_contiguous:
+        copy = aligned(*b.shape)
+        copy[:] = b
+        return partial(multiply, b=copy)
+    if b.size <= IN_CACHE:
+        return partial(multiply, b=b)
+    times = packed_product(torch.from_numpy(b), rows)
+    return lambda a: times(torch.from_numpy(a)).numpy()
+
+
 @compiler(**BARE)
 def _lower_gram(b: Any, out: Any, room: Any) -> None:
     for first in range(0, len(b), len(room)):
         count = min(len(room), len(b) - first)
-        for row in range(count):
-            for column in range(0, b.shape[1], LANES):
-                store(room, (row, column), load(b, (first + row, column), LANES))
+        if b.strides[1] == b.itemsize:
+            for row in range(count):
+                for column in range(0, b.shape[1], LANES):
+                    store(room, (row, column), load(b, (first + row, column), LANES))
+        else:
+            for column in range(b.shape[1]):
+                prefetch(b, (column + 4) * len(b) + first, count)
+                for row in range(count):
+                    room[row, column] = b[np.uintp(first + row), column]
         for left in range(0, b.shape[1], WIDE):
             right = min(left + WIDE, b.shape[1])
             rows, panel = room[:count, left : b.shape[1]].T, room[:count, left:right]
@@ -104,5 +135,5 @@ def gram(b: np.ndarray) -> np.ndarray:
     """bᵀ @ b, of which little more than one triangle is computed. Rows must be whole vectors long."""
     out = aligned(b.shape[1], b.shape[1])
     # The spare lanes keep the rows of a panel from falling on the same lines of the cache.
-    _lower_gram(np.ascontiguousarray(b), out, aligned(128, b.shape[1] + LANES))
+    _lower_gram(b, out, aligned(128, b.shape[1] + LANES))
     return out

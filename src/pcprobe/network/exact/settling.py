@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+import torch
 
 from pcprobe.network.base import Network
 from pcprobe.network.exact import kernels
@@ -41,6 +41,19 @@ class Term:
 
 def _sum(left: Array | None, right: Array | None) -> Any:
     return right if left is None else left if right is None else left + right
+
+
+def _error(at_start: Array | None, shift: Array | None, change: Array | None) -> Array | None:
+    """at_start + shift − change, in one pass."""
+    if change is None:
+        return _sum(at_start, shift)
+    if at_start is None and shift is None:
+        return -change
+    error = aligned(*change.shape)
+    if at_start is None or shift is None:
+        return np.subtract(_sum(at_start, shift), change, out=error)
+    kernels.displaced_error(at_start.ravel(), shift.ravel(), change.ravel(), error.ravel())
+    return error
 
 
 def _rows(array: Array) -> Array:
@@ -90,14 +103,13 @@ class Settling:
         change = term.map.follow(self.shifts[term.source])
         if self._is_cross_entropy(term):
             clamp = self.layers[-1]
-            self.log_probabilities = log_softmax(_sum(self.logits, change).astype(np.float64), axis=1)
+            logits = torch.from_numpy(_sum(self.logits, change)).double()
+            self.log_probabilities = logits.log_softmax(1).numpy()
             term.error = (clamp - np.exp(self.log_probabilities) * clamp.sum(1, keepdims=True)).astype(
                 np.float32
             )
             return
-        term.error = _sum(term.at_start, self.shifts[term.target])
-        if change is not None:
-            term.error = -change if term.error is None else term.error - change
+        term.error = _error(term.at_start, self.shifts[term.target], change)
 
     def evaluate(self) -> None:
         for term in self.terms:
@@ -151,15 +163,13 @@ class Settling:
                 positions[level] = self._advanced(positions[level], velocities[level], forces[level])
 
     def _advanced(self, position: Array, velocity: Array, forces: list[Force]) -> Array:
-        """The kernel takes two forces at a time. The last pair's call makes the move."""
-        moved, momentum = aligned(*position.shape), float(self.dynamics.momentum)
-        padded = [*forces, (0.0, forces[-1][1])]
-        for (a, first), (b, second) in zip(padded[::2], padded[1::2], strict=False):
-            factors = momentum, a, b, float(self.dynamics.step_size)
-            kernels.advance(
-                position.ravel(), velocity.ravel(), first.ravel(), second.ravel(), factors, moved.ravel()
-            )
-            momentum = 1.0
+        """A layer feels at most four forces: those of its two errors, and of its two predictions."""
+        padded = forces + [(0.0, forces[-1][1])] * (4 - len(forces))
+        weights = tuple(np.float32(weight) for weight, _ in padded)
+        arrays = tuple(array.ravel() for _, array in padded)
+        descent = np.float32(self.dynamics.momentum), np.float32(self.dynamics.step_size)
+        moved = aligned(*position.shape)
+        kernels.advance(position.ravel(), velocity.ravel(), arrays, weights, descent, moved.ravel())
         return moved
 
     def settle(self) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -63,6 +63,25 @@ def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(arguments[2], _pointer(context, builder, signature, arguments, vector), align=4)
 
     return types.void(array, index, vector), code
+
+
+@_instruction
+def _prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, flag = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(2), flag(1)])  # To read, into level 2, as data.
+
+    return types.void(array, offset), code
+
+
+@njit(**BARE)
+def prefetch(array: Any, first: int, count: int) -> None:
+    """Begin to bring `count` elements of a contiguous array into the cache, while other work goes on."""
+    for offset in range(first, min(first + count, array.size), 16):
+        _prefetch(array, offset)
 
 
 @_instruction

@@ -2,6 +2,12 @@
 
 Each 6×6 patch of the input and each filter are transformed, multiplied place by place as 36 matrix products
 over the channels, and transformed back to a 4×4 tile of the output. Maps are (image, row, column, channel).
+
+A map that is upsampled by 2 before the convolution is read as it is. Its patches have lines of the form
+(a, b, b, c, c, d), whose third transformed value is zero, so 25 of the 36 products are left.
+
+F(2×2, 3×3) has 16 products for a 2×2 tile. It rounds no worse than the direct sum, and where the input is
+flat, or the same along rows or columns, it gives exact ties. So it suits the pass that decides the pooling.
 """
 
 import math
@@ -14,163 +20,100 @@ from numba import njit
 
 from pcprobe.compiled import compiler
 from pcprobe.network.exact.products import aligned, multiply, multiply_into
-from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, repeated, store
+from pcprobe.network.exact.transforms import (
+    transform_coarse_patch,
+    transform_coarse_tile,
+    transform_patch,
+    transform_slope,
+    transform_small_patch,
+    transform_small_tile,
+    transform_tile,
+)
+from pcprobe.network.exact.vectors import BARE, LANES, WIDE, prefetch
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 _FILTER_TRANSFORM = np.kron(_G, _G).astype(np.float32)
-# For an even and an odd line of the upsampled map: which of the filter's taps meet each coarse line.
-_TAPS = np.array([[[1, 0, 0], [0, 1, 1], [0, 0, 0]], [[0, 0, 0], [1, 1, 0], [0, 0, 1]]], np.float32)
-_PHASES = np.array([np.kron(down, across) for down in _TAPS for across in _TAPS])
+_SMALL_G = np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2
+_SMALL_FILTER_TRANSFORM = np.kron(_SMALL_G, _SMALL_G).astype(np.float32)
+_NO_BIAS = np.zeros(0, np.float32)
+_PLACES = np.arange(36)
+_UPSAMPLED_PLACES = _PLACES[(_PLACES // 6 != 2) & (_PLACES % 6 != 2)]
 
 
 @njit(**BARE)
-def _patch_line(d0: Any, d1: Any, d2: Any, d3: Any, d4: Any, d5: Any) -> Any:
-    two, four, five = repeated(2, LANES), repeated(4, LANES), repeated(5, LANES)
-    a, b, c, d = d4 - four * d2, d3 - four * d1, d4 - d2, two * (d3 - d1)
-    return four * d0 - five * d2 + d4, a + b, a - b, c + d, c - d, four * d1 - five * d3 + d5
+def _locate(tile: int, down: int, across: int, side: int = 4) -> Any:
+    """The image that a tile is in, and its top and left there."""
+    line, column = divmod(tile, across)
+    return line // down, side * (line % down), side * column
 
 
 @njit(**BARE)
-def _tile_line(m0: Any, m1: Any, m2: Any, m3: Any, m4: Any, m5: Any) -> Any:
-    two, four, eight = repeated(2, LANES), repeated(4, LANES), repeated(8, LANES)
-    a, b, c, d = m1 + m2, m1 - m2, m3 + m4, m3 - m4
-    return m0 + a + c, b + two * d, a + four * c, b + eight * d + m5
+def _fetch(maps: Any, tiles: int, first: int, count: int, share: Any) -> None:
+    """Prefetch one share, of so many, of the memory in which `count` of the maps' tiles lie.
 
-
-@njit(**BARE, forceinline=True)
-def _six(array: Any, first: int, stride: int, channel: int) -> Any:
-    return (
-        load(array, (first, channel), LANES),
-        load(array, (first + stride, channel), LANES),
-        load(array, (first + 2 * stride, channel), LANES),
-        load(array, (first + 3 * stride, channel), LANES),
-        load(array, (first + 4 * stride, channel), LANES),
-        load(array, (first + 5 * stride, channel), LANES),
-    )
-
-
-@njit(**BARE, forceinline=True)
-def _pixel(image: Any, row: int, column: int, channel: int) -> Any:
-    if 0 <= row < image.shape[0] and 0 <= column < image.shape[1]:
-        return load(image, (row, column, channel), LANES)
-    return repeated(0, LANES)
-
-
-@njit(**BARE)
-def _transform_patch(image: Any, top: int, left: int, out: Any, scratch: Any) -> None:
-    for c in range(0, image.shape[2], LANES):
-        for j in range(6):
-            x = left + j - 1
-            line = _patch_line(
-                _pixel(image, top - 1, x, c),
-                _pixel(image, top, x, c),
-                _pixel(image, top + 1, x, c),
-                _pixel(image, top + 2, x, c),
-                _pixel(image, top + 3, x, c),
-                _pixel(image, top + 4, x, c),
-            )
-            for i in range(6):
-                store(scratch, (6 * i + j, 0), line[i])
-        for i in range(6):
-            line = _patch_line(*_six(scratch, 6 * i, 1, 0))
-            for j in range(6):
-                store(out, (6 * i + j, c), line[j])
-
-
-@njit(**BARE)
-def _transform_tile(products: Any, top: int, left: int, image: Any, scratch: Any) -> None:
-    rows, columns, channels = image.shape
-    for c in range(0, channels, LANES):
-        for j in range(6):
-            line = _tile_line(*_six(products, j, 6, c))
-            for i in range(4):
-                store(scratch, (6 * i + j, 0), line[i])
-        for i in range(min(4, rows - top)):
-            line = _tile_line(*_six(scratch, 6 * i, 1, 0))
-            for j in range(4):
-                if left + j < columns:
-                    store(image, (top + i, left + j, c), line[j])
-
-
-@njit(**BARE)
-def _slope_line(g0: Any, g1: Any, g2: Any, g3: Any) -> Any:
-    """The adjoint of `_tile_line`."""
-    two, four, eight = repeated(2, LANES), repeated(4, LANES), repeated(8, LANES)
-    a, b, c, d = g0 + g2, g1 + g3, g0 + four * g2, two * g1 + eight * g3
-    return g0, a + b, a - b, c + d, c - d, g3
-
-
-@njit(**BARE)
-def _transform_slope(image: Any, top: int, left: int, out: Any, scratch: Any) -> None:
-    for c in range(0, image.shape[2], LANES):
-        for j in range(4):
-            x = left + j
-            line = _slope_line(
-                _pixel(image, top, x, c),
-                _pixel(image, top + 1, x, c),
-                _pixel(image, top + 2, x, c),
-                _pixel(image, top + 3, x, c),
-            )
-            for i in range(6):
-                store(scratch, (6 * i + j, 0), line[i])
-        for i in range(6):
-            g0, g1, g2, g3, _, _ = _six(scratch, 6 * i, 1, 0)
-            line = _slope_line(g0, g1, g2, g3)
-            for j in range(6):
-                store(out, (6 * i + j, c), line[j])
+    The transforms would otherwise wait for it, while the products leave the memory idle.
+    """
+    size, (turn, turns) = maps.size // tiles, share
+    part = count * size // turns + 1
+    prefetch(maps, first * size + turn * part, part)
 
 
 @compiler(**BARE)
-def _correlate(images: Any, slopes: Any, out: Any, room: Any) -> None:
-    """The gradient at the transformed filters, as (place, input, output)."""
+def _correlate(images: Any, slopes: Any, places: Any, out: Any, room: Any) -> None:
+    """Add the gradient at the transformed filters to `out`, which is (place, input, output)."""
     patches, products, scratch = room
-    down, across = (images.shape[1] + 3) // 4, (images.shape[2] + 3) // 4
+    down, across = (slopes.shape[1] + 3) // 4, (slopes.shape[2] + 3) // 4
     tiles = len(images) * down * across
     _, inputs, outputs = out.shape
     for first in range(0, tiles, len(patches)):
         count = min(len(patches), tiles - first)
         for n in range(count):
-            line, column = divmod(first + n, across)
-            _transform_patch(images[line // down], 4 * (line % down), 4 * column, patches[n], scratch)
-            _transform_slope(slopes[line // down], 4 * (line % down), 4 * column, products[n], scratch)
-        for place in range(36):
+            image, top, left = _locate(first + n, down, across)
+            if images.shape[1] < slopes.shape[1]:
+                transform_coarse_patch(images[image], top, left, patches[n], scratch)
+            else:
+                transform_patch(images[image], top, left, patches[n], scratch)
+            transform_slope(slopes[image], top, left, products[n], scratch)
+        for turn, place in enumerate(places):
+            _fetch(images, tiles, first + count + across, count, (turn, len(places)))
+            _fetch(slopes, tiles, first + count, count, (turn, len(places)))
             below, above = patches[:count, place, :inputs], products[:count, place, :outputs]
-            multiply_into(below.T, above, out[place, :, :outputs], first > 0)
+            multiply_into(below.T, above, out[place, :, :outputs], True)
 
 
 @compiler(**BARE)
-def _convolve(images: Any, filters: Any, out: Any, room: Any) -> None:
+def _convolve(images: Any, filters: Any, places: Any, out: Any, room: Any, bias: Any) -> None:
+    """Either `images` or `out` may have half the other's rows and columns. Only F(2×2, 3×3) adds `bias`."""
     patches, products, scratch = room
-    down, across = (images.shape[1] + 3) // 4, (images.shape[2] + 3) // 4
+    rows, columns = max(images.shape[1], out.shape[1]), max(images.shape[2], out.shape[2])
+    side = 4 if len(filters) == 36 else 2
+    down, across = (rows + side - 1) // side, (columns + side - 1) // side
     tiles = len(images) * down * across
     _, panels, _, width = filters.shape
     for first in range(0, tiles, len(patches)):
         count = min(len(patches), tiles - first)
         for n in range(count):
-            line, column = divmod(first + n, across)
-            _transform_patch(images[line // down], 4 * (line % down), 4 * column, patches[n], scratch)
-        for place in range(36):
+            image, top, left = _locate(first + n, down, across, side)
+            if side == 2:
+                transform_small_patch(images[image], top, left, patches[n], scratch)
+            elif images.shape[1] < rows:
+                transform_coarse_patch(images[image], top, left, patches[n], scratch)
+            else:
+                transform_patch(images[image], top, left, patches[n], scratch)
+        for turn, place in enumerate(places):
+            _fetch(images, tiles, first + count + across, count, (turn, len(places)))
+            _fetch(out, tiles, first, count, (turn, len(places)))
             for panel in range(panels):
                 target = products[:count, place, panel * width : (panel + 1) * width]
                 multiply_into(patches[:count, place], filters[place, panel], target, False)
         for n in range(count):
-            line, column = divmod(first + n, across)
-            _transform_tile(products[n], 4 * (line % down), 4 * column, out[line // down], scratch)
-
-
-@compiler(**BARE)
-def _interleave(phases: Any, fine: Any, to_fine: bool) -> None:
-    """Copy between (row, column, phase × channel) and (row, phase down, column, phase across × channel)."""
-    width = fine.shape[3]
-    for row in range(len(fine)):
-        for down in range(2):
-            for column in range(fine.shape[2]):
-                for n in range(width):
-                    place = np.uintp(down * width + n)
-                    if to_fine:
-                        fine[row, down, column, n] = phases[row, column, place]
-                    else:
-                        phases[row, column, place] = fine[row, down, column, n]
+            image, top, left = _locate(first + n, down, across, side)
+            if side == 2:
+                transform_small_tile(products[n], top, left, out[image], scratch, bias)
+            elif out.shape[1] < rows:
+                transform_coarse_tile(products[n], top, left, out[image], scratch)
+            else:
+                transform_tile(products[n], top, left, out[image], scratch)
 
 
 def suits(shape: Sequence[int]) -> bool:
@@ -178,75 +121,83 @@ def suits(shape: Sequence[int]) -> bool:
     return size == [3, 3] and outputs % LANES == inputs % LANES == 0
 
 
-def _room(inputs: int, outputs: int) -> tuple[np.ndarray, ...]:
+def _room(inputs: int, outputs: int, few: int = 12) -> tuple[np.ndarray, ...]:
     """For the patches and the products of a block of tiles, as (tile, place, channel), and for one tile."""
     # A few tiles stay in the cache, but each block reads all the filters again.
-    tiles = 24 if inputs * outputs <= 2**13 else 132
+    tiles = few if inputs * outputs <= 2**13 else 132
     # The spare lanes keep the tiles and their 36 places from falling on the same lines of the cache.
     return aligned(tiles, 37, inputs + LANES), aligned(tiles, 37, outputs + LANES), aligned(36, LANES)
 
 
+def _transformed(weight: np.ndarray, transform: np.ndarray = _FILTER_TRANSFORM) -> np.ndarray:
+    """As (place, panel, input, output within the panel)."""
+    outputs, inputs = weight.shape[:2]
+    width = math.gcd(outputs, WIDE)
+    panels = weight.reshape(-1, width, inputs, 3, 3).transpose(3, 4, 0, 2, 1)
+    flat = multiply(transform, np.ascontiguousarray(panels).reshape(9, -1))
+    return flat.reshape(len(transform), -1, inputs, width)
+
+
+def convolve_precisely(images: np.ndarray, weight: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
+    """By F(2×2, 3×3)."""
+    outputs, inputs = weight.shape[:2]
+    out, room = aligned(*images.shape[:3], outputs), _room(inputs, outputs, few=24)
+    _convolve(
+        np.ascontiguousarray(images),
+        _transformed(weight, _SMALL_FILTER_TRANSFORM),
+        _PLACES[:16],
+        out,
+        room,
+        _NO_BIAS if bias is None else bias,
+    )
+    return out
+
+
 class Filters:
-    """The transformed weights (output, input, 3, 3) of a convolution with a padding of 1 and no bias."""
+    """A convolution with a padding of 1 and no bias, by weights that are (output, input, 3, 3).
 
-    def __init__(self, weight: np.ndarray) -> None:
+    With a `scale` of 2, its input is first upsampled.
+    """
+
+    def __init__(self, weight: np.ndarray, scale: int = 1) -> None:
+        self.weight, self.scale = weight, scale
         self.outputs, self.inputs = weight.shape[:2]
-        width = math.gcd(self.outputs, WIDE)
-        panels = weight.reshape(-1, width, self.inputs, 3, 3).transpose(3, 4, 0, 2, 1)
-        flat = multiply(_FILTER_TRANSFORM, np.ascontiguousarray(panels).reshape(9, -1))
-        self.transformed = flat.reshape(36, -1, self.inputs, width)
-
-    def convolve(self, images: np.ndarray) -> np.ndarray:
-        out = aligned(*images.shape[:3], self.outputs)
-        _convolve(np.ascontiguousarray(images), self.transformed, out, _room(self.inputs, self.outputs))
-        return out
-
-
-def adjoint(weight: np.ndarray) -> Filters:
-    return Filters(weight.swapaxes(0, 1)[:, :, ::-1, ::-1])
-
-
-def weight_gradient(images: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    inputs, outputs = images.shape[3], slopes.shape[3]
-    places = aligned(36, inputs, outputs)
-    _correlate(np.ascontiguousarray(images), np.ascontiguousarray(slopes), places, _room(inputs, outputs))
-    taps = multiply(np.ascontiguousarray(_FILTER_TRANSFORM.T), places.reshape(36, -1))
-    return np.ascontiguousarray(taps.reshape(3, 3, inputs, outputs).transpose(3, 2, 0, 1))
-
-
-class UpsampledFilters:
-    """Upsampling by 2 and then a convolution, as a convolution of the coarse map for each of four phases."""
-
-    def __init__(self, weight: np.ndarray) -> None:
-        self.outputs, inputs = weight.shape[:2]
-        self.weight = np.zeros((math.ceil(4 * self.outputs / LANES) * LANES, inputs, 3, 3), np.float32)
-        by_phase = weight.reshape(-1, 9) @ _PHASES.transpose(0, 2, 1)
-        self.weight[: 4 * self.outputs] = by_phase.reshape(-1, inputs, 3, 3)
+        self.places = _PLACES if scale == 1 else _UPSAMPLED_PLACES
 
     @cached_property
-    def _forward(self) -> Filters:
-        return Filters(self.weight)
+    def _forward(self) -> np.ndarray:
+        return _transformed(self.weight)
 
     @cached_property
-    def _adjoint(self) -> Filters:
-        return adjoint(self.weight)
-
-    def _copy(self, phases: np.ndarray, fine: np.ndarray, to_fine: bool) -> None:
-        columns, channels = phases.shape[2:]
-        _interleave(
-            phases.reshape(-1, columns, channels), fine.reshape(-1, 2, columns, 2 * self.outputs), to_fine
-        )
+    def _adjoint(self) -> np.ndarray:
+        return _transformed(self.weight.swapaxes(0, 1)[:, :, ::-1, ::-1])
 
     def convolve(self, images: np.ndarray) -> np.ndarray:
         count, rows, columns, _ = images.shape
-        fine = aligned(count, 2 * rows, 2 * columns, self.outputs)
-        self._copy(self._forward.convolve(images), fine, to_fine=True)
-        return fine
+        out = aligned(count, self.scale * rows, self.scale * columns, self.outputs)
+        patches, products, scratch = _room(self.inputs, self.outputs)
+        if self.scale == 2:
+            products.fill(0)
+        _convolve(
+            np.ascontiguousarray(images),
+            self._forward,
+            self.places,
+            out,
+            (patches, products, scratch),
+            _NO_BIAS,
+        )
+        return out
 
     def back(self, slopes: np.ndarray) -> np.ndarray:
         count, rows, columns, _ = slopes.shape
-        phases = aligned(count, rows // 2, columns // 2, len(self.weight))
-        if len(self.weight) > 4 * self.outputs:
-            phases.fill(0)
-        self._copy(phases, np.ascontiguousarray(slopes), to_fine=False)
-        return self._adjoint.convolve(phases)
+        out = aligned(count, rows // self.scale, columns // self.scale, self.inputs)
+        room = _room(self.outputs, self.inputs)
+        _convolve(np.ascontiguousarray(slopes), self._adjoint, self.places, out, room, _NO_BIAS)
+        return out
+
+    def weight_gradient(self, images: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        found, room = aligned(36, self.inputs, self.outputs), _room(self.inputs, self.outputs, few=24)
+        found.fill(0)
+        _correlate(np.ascontiguousarray(images), np.ascontiguousarray(slopes), self.places, found, room)
+        taps = multiply(np.ascontiguousarray(_FILTER_TRANSFORM.T), found.reshape(36, -1))
+        return np.ascontiguousarray(taps.reshape(3, 3, self.inputs, self.outputs).transpose(3, 2, 0, 1))

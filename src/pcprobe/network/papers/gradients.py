@@ -1,8 +1,10 @@
 """The training gradient by the reduced solver.
 
 The settled latents are constants, so each map's gradient is its error times its input. Those are
-written out, which lets terms share a matrix product; autograd does the encoder's convolution blocks.
+written out, which lets terms share a matrix product.
 """
+
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -120,8 +122,10 @@ def fast_gradients(
         feature_slope = product(passed_slope, reduced.up.weight)
         if shifts:
             feature_slope.add_(shifts.pop(), alpha=-2 / feature_slope.numel())
-        slopes = [moved.mul_(-2 / moved.numel()) for moved in shifts]
-        slopes.append(feature_slope.view_as(sweep.slow[-1]).contiguous(memory_format=torch.channels_last))
 
-    torch.autograd.backward(sweep.slow[-len(slopes) :], slopes)
+    slope: Any = feature_slope.view_as(sweep.slow[-1])
+    for block in reversed(sweep.blocks):
+        slope = block.learn(slope)
+        if shifts:
+            slope.add_(shifts.pop(), alpha=-2 / slope.numel())
     return Losses(energy, alignment, readout_loss.item())

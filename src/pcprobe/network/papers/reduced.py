@@ -15,7 +15,7 @@ from torch import Tensor
 from pcprobe.network.energy import descend
 from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
-from pcprobe.network.papers.layers import UpsamplingConv, block, gelu_slope, gram
+from pcprobe.network.papers.layers import Block, UpsamplingConv, gelu_slope, gram
 from pcprobe.network.settings import Dynamics
 
 REFRESH = 4
@@ -45,8 +45,8 @@ def reach(dynamics: Dynamics) -> tuple[float, float]:
 class Sweep(NamedTuple):
     """The feedforward pass and the generative errors there. None of it depends on the clamp."""
 
+    blocks: list[Block]
     slow: list[Tensor]
-    """These alone carry an autograd graph."""
     features: Tensor
     """The last slow layer, flat."""
     activation: Tensor
@@ -85,10 +85,10 @@ class Reduced:
         return gram(self.up.weight.T)
 
     def sweep(self, images: Tensor, generative: bool = True) -> Sweep:
-        slow = [images]
+        blocks: list[Block] = []
         for layers in self.network.up[: self.network.depth]:
-            slow.append(block(slow[-1], layers))
-        del slow[0]
+            blocks.append(Block(layers, blocks[-1].output if blocks else images, first=not blocks))
+        slow = [each.output for each in blocks]
         with torch.no_grad():
             features = slow[-1].flatten(1)
             activation = product(features, self.up.weight.T, self.up.bias)
@@ -97,7 +97,7 @@ class Reduced:
             if generative:
                 errors = [conv.error(slow[level], slow[level + 1]) for level, conv in enumerate(self.convs)]
                 errors.append(features - product(hidden, self.down.weight.T, self.down.bias))
-            return Sweep(slow, features, activation, hidden, self.readout(hidden), errors)
+            return Sweep(blocks, slow, features, activation, hidden, self.readout(hidden), errors)
 
     def subtract_predicted(self, errors: list[Tensor], shifts: list[Tensor], shift: Tensor) -> None:
         """Take from each slow layer's error what the δ of the layer above adds to its prediction."""
@@ -165,25 +165,28 @@ class Reduced:
         lift = readout * (dynamics.alpha_disc / len(readout))
         force = force + (sweep.logits[:, None] - clamps) @ lift
         constant = torch.full_like(force, -stiffness)
-        held: list[Tensor] = []
+        # The shift and the dual are stepped as one tensor. Their slopes are rest + gain·shift, and V4's term.
+        rest, gain, slopes = force.new_empty(3, 2, *force.shape)
+        gain[0] = stiffness + dynamics.alpha_gen / self.width
+        shift_slope, transposed = slopes[0].view(-1, self.width), readout.T
 
         def gradient(step: int, positions: list[Tensor], velocities: list[Tensor]) -> list[Tensor]:
-            shift, dual = positions
+            shift = positions[0][0]
             if step % REFRESH == 0:
                 # V3 is read where its input will be half-way to the next refresh.
                 ahead = (min(REFRESH, dynamics.steps - step) - 1) / 2 * dynamics.step_size
-                midway = torch.sub(dual, velocities[1], alpha=ahead)
+                midway = torch.sub(positions[0][1], velocities[0][1], alpha=ahead)
                 moved = product(midway, self.up_gram).add_(activation)
                 drift = F.gelu(moved).sub_(hidden)
-                gain = gelu_slope(constant, moved)
-                rest = midway.mul_(dynamics.alpha_disc / self.feature_count).addcmul_(gain, drift, value=-1)
-                held[:] = torch.add(force, drift, alpha=-stiffness), gain, rest
-            base, gain, rest = held
-            slope = torch.add(base, shift, alpha=stiffness + dynamics.alpha_gen / self.width)
-            slope.view(-1, self.width).addmm_(product(shift, readout.T).flatten(0, 1), lift)
-            return [slope, torch.addcmul(rest, gain, shift)]
+                gain[1] = through = gelu_slope(constant, moved)
+                torch.add(force, drift, alpha=-stiffness, out=rest[0])
+                midway.mul_(dynamics.alpha_disc / self.feature_count)
+                torch.addcmul(midway, through, drift, value=-1, out=rest[1])
+            torch.addcmul(rest, gain, shift, out=slopes)
+            shift_slope.addmm_(product(shift.view_as(shift_slope), transposed), lift)
+            return [slopes]
 
-        shift, dual = descend([torch.zeros_like(force)] * 2, gradient, dynamics)
+        shift, dual = descend([torch.zeros_like(slopes)], gradient, dynamics)[0]
         return Settled(shift, dual, product(dual, self.up_gram).add_(activation))
 
     def discriminative_errors(self, sweep: Sweep, clamps: Tensor, state: Settled) -> tuple[Tensor, Tensor]:

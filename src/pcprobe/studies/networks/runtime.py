@@ -10,9 +10,7 @@ def warm_up() -> None:
     """Load the libraries and the compiled kernels once, for all the jobs of a Snakemake call."""
     for name in ("network.training", "network.evaluation", "studies.networks.witness"):
         import_module(f"pcprobe.{name}")
-    # Autograd imports this, and with it SymPy, when it is first given a gradient to start from.
-    import_module("torch.fx.experimental.symbolic_shapes")
-    import_module("pcprobe.network.papers.kernels").warm_up()
+    import_module("pcprobe.network.papers.layers").warm_up()
 
 
 def machine(device: str) -> dict[str, str]:
