@@ -179,6 +179,14 @@ def test_each_form_of_a_convolution(widths, upsampled, size):
     agrees_with_autograd(nn.Sequential(*layers, nn.Conv2d(*widths, 3, padding=1)), x, shift)
 
 
+@pytest.mark.parametrize("units", [16, 24, 2300])
+def test_a_dense_layer_beside_a_feature_map(units):
+    torch.manual_seed(0)
+    agrees_with_autograd(nn.Sequential(nn.Flatten(), nn.Linear(60, units)), *torch.randn(2, 7, 3, 4, 5))
+    unflattened = nn.Sequential(nn.Linear(units, 60), nn.Unflatten(1, (3, 4, 5)))
+    agrees_with_autograd(unflattened, *torch.randn(2, 7, units))
+
+
 @pytest.mark.parametrize("inputs", [3, 32])
 @pytest.mark.parametrize("varying", [(1, 1), (1, 10), (10, 1)])
 def test_a_convolution_starts_with_exact_ties_where_its_input_is_flat_or_striped(inputs, varying):

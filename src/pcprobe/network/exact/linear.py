@@ -33,6 +33,8 @@ class Linear(Operation):
     learns = True
     bias_cancels = False
     """Whether a batch's mean is taken from the output, which leaves the bias no gradient."""
+    changing = False
+    """Whether the weights change at every settling step."""
 
     def __init__(self, module: Any) -> None:
         self.module, self.weight = module, module.weight.detach().numpy()
@@ -69,6 +71,7 @@ class Linear(Operation):
 
     def hold(self) -> None:
         """Remember the weights, which are about to change."""
+        self.changing = True
         self.held = self.weight.copy(), np.array(0 if self.bias is None else self.bias)
 
     def refresh(self) -> None:
@@ -112,12 +115,17 @@ class Dense(Linear):
         return self._map(self.weight)
 
     def _map(self, matrix: Array) -> Map:
-        if self.drift is not None and not is_small(matrix):  # The weights change at every step.
+        # Laying out a large matrix pays only in the probe, which settles once for each class.
+        if self.module.training and not is_small(matrix):
             return partial(multiply, b=matrix)
         return multiplier(matrix, len(self.x))
 
     def weight_gradient(self, x: Array, slope: Array) -> Array:
         return multiply(slope.T, x)
+
+    def learn_and_back(self, slope: Array) -> Array:
+        self.learn(slope)
+        return multiply(slope, self.weight)
 
 
 class Convolution(Linear):

@@ -1,6 +1,7 @@
 """Translate a network's maps into operations on displacements, if all their layers are known here."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from torch import nn
@@ -8,10 +9,11 @@ from torch.nn.modules.utils import _pair
 
 from pcprobe.network.chain import Skip
 from pcprobe.network.exact import kernels
-from pcprobe.network.exact.linear import Convolution, Dense, Linear, UpsampledConvolution
+from pcprobe.network.exact.linear import Convolution, Dense, Linear, Map, UpsampledConvolution
 from pcprobe.network.exact.normalisation import Normalisation, PooledNormalisation
 from pcprobe.network.exact.operations import Activation, Array, Operation, Reshaping, Upsampling
 from pcprobe.network.exact.pooling import Pooling
+from pcprobe.network.exact.products import multiplier
 
 
 class UnknownLayer(Exception):
@@ -82,6 +84,62 @@ class Skipping(Composition):
         return slope + super().learn_and_back(slope)
 
 
+class Reordered(Composition):
+    """A dense layer, with the Flatten before it or the Unflatten after it.
+
+    Torch's order puts the channels first. Settling reorders the weights once, and not the map at each step.
+    """
+
+    def __init__(self, operations: list[Operation], dense: Dense) -> None:
+        super().__init__(operations)
+        self.dense = dense
+
+    def start(self, x: Array) -> Array:
+        output = super().start(x)
+        self.source, self.target = x.shape, output.shape
+        self.shift: Array | None = None
+        return output
+
+    @cached_property
+    def _weight(self) -> Array:
+        outputs, inputs = self.dense.weight.shape
+        below, above = self.source[-1], self.target[-1]
+        by_channel = self.dense.weight.reshape(above, outputs // above, below, inputs // below)
+        return by_channel.transpose(1, 0, 3, 2).reshape(outputs, inputs)
+
+    @cached_property
+    def _forward(self) -> Map:
+        return multiplier(self._weight.T, self.source[0])
+
+    @cached_property
+    def _adjoint(self) -> Map:
+        return multiplier(self._weight, self.source[0])
+
+    def follow(self, shift: Array | None) -> Any:
+        self.shift = shift
+        if shift is None or self.dense.changing:
+            return super().follow(shift)
+        return self._forward(shift.reshape(len(shift), -1)).reshape(self.target)
+
+    def back(self, slope: Array) -> Array:
+        if self.dense.changing:
+            return super().back(slope)
+        return self._adjoint(slope.reshape(len(slope), -1)).reshape(self.source)
+
+    def _catch_up(self) -> None:
+        """Tell the dense layer where its input is now."""
+        first = self.operations[0]
+        self.dense.shift = self.shift if first is self.dense or self.shift is None else first.move(self.shift)
+
+    def learn(self, slope: Array) -> None:
+        self._catch_up()
+        super().learn(slope)
+
+    def learn_and_back(self, slope: Array) -> Array:
+        self._catch_up()
+        return super().learn_and_back(slope)
+
+
 def _activation(module: Any) -> int | None:
     kind = type(module)
     if kind is nn.GELU:
@@ -148,7 +206,16 @@ def translated(*modules: nn.Module) -> Composition:
     operations: list[Operation] = []
     for module in modules:
         _extend(operations, module)
-    return Composition(operations)
+    joined: list[Operation] = []
+    for each in operations:
+        last = joined[-1] if joined else None
+        if isinstance(last, Reshaping) and isinstance(each, Dense):
+            joined[-1] = Reordered([last, each], each)
+        elif isinstance(last, Dense) and isinstance(each, Reshaping):
+            joined[-1] = Reordered([last, each], last)
+        else:
+            joined.append(each)
+    return Composition(joined)
 
 
 def translatable(maps: list[nn.Module]) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from pcprobe.network.base import Network
+from pcprobe.network.chain import Skip
 from pcprobe.network.exact.kernels import activate, column_sums, compiled, displace, f32
 from pcprobe.network.exact.linear import Dense
 from pcprobe.network.exact.maps import translated
@@ -244,7 +245,9 @@ _KNOWN: WeakKeyDictionary[Network, Perceptron | None] = WeakKeyDictionary()
 
 
 def _recognised(network: Network) -> Perceptron | None:
-    maps: list[Any] = [translated(step).operations for step in network.up]
+    if any(isinstance(each, Skip) for each in network.modules()):
+        return None
+    maps: list[Any] = [list(translated(step).leaves()) for step in network.up]
     hidden = [[Dense, Activation]] * (len(maps) - 2)
     if [list(map(type, each)) for each in maps] != [[Reshaping, Dense, Activation], *hidden, [Dense]]:
         return None

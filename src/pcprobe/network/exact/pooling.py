@@ -13,6 +13,7 @@ import numpy as np
 from pcprobe.network.exact.kernels import GELU, GELU_TANH, IDENTITY, compiled, f32, inverse_gate
 from pcprobe.network.exact.operations import Array, Operation
 from pcprobe.network.exact.products import aligned
+from pcprobe.network.exact.vectors import prefetch
 
 
 def _width(channels: int) -> int:
@@ -33,6 +34,11 @@ def _chooser(kind: int, width: int) -> Callable[..., None]:
                 for column in range(columns):
                     y, z = np.uintp(2 * row), np.uintp(2 * column)
                     y1, z1 = np.uintp(2 * row + 1), np.uintp(2 * column + 1)
+                    # Two lines at a time are too short for the processor to foresee the next.
+                    ahead = ((i * x.shape[1] + 2 * row + 2) * x.shape[2] + 4 * column) * x.shape[3]
+                    prefetch(x, ahead, 4 * x.shape[3])
+                    if shift is not None:
+                        prefetch(shift, ahead, 4 * x.shape[3])
                     for c in range(width or x.shape[3]):
                         a, b, d, e = x[i, y, z, c], x[i, y, z1, c], x[i, y1, z, c], x[i, y1, z1, c]
                         scale, offset = affine[0, c], affine[1, c]

@@ -1,5 +1,6 @@
 """Matrix products. Calling a library costs as much as a small product, so those are compiled."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -78,8 +79,14 @@ def multiply_into(a: Any, b: Any, out: Any, adding: bool) -> None:
 
 
 def aligned(*shape: int) -> np.ndarray:
-    """An empty array that begins at a cache line, as torch's do, so that no vector straddles two."""
-    return torch.empty(shape, dtype=torch.float32, device="cpu").numpy()
+    """An empty array that begins at a cache line, so that no vector straddles two.
+
+    Torch's do too, but glibc cannot put an aligned block where one of its size was freed, so the heap grows.
+    """
+    size = math.prod(shape)
+    room = np.empty(size + 16, np.float32)
+    first = -room.ctypes.data % 64 // 4
+    return room[first : first + size].reshape(shape)
 
 
 def is_small(b: np.ndarray) -> bool:
