@@ -14,12 +14,16 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
+from pcprobe.data.batches import Split
 from pcprobe.errors import InputError
 from pcprobe.network.architectures import Architecture
 from pcprobe.network.architectures.kind import Task
 from pcprobe.network.architectures.papers import Papers
 from pcprobe.network.base import Network
 from pcprobe.network.checkpoints import RGB, epoch_prefix, initialised, task_of
+from pcprobe.network.checks import gradients
+from pcprobe.network.noise import Noise
+from pcprobe.network.objective import Lesson
 from pcprobe.network.settings import ProbeSettings, RunSettings
 from pcprobe.network.solvers import candidate
 from pcprobe.pipeline.job import Work
@@ -34,6 +38,8 @@ USUAL_TASKS = [(RGB, 10), ((1, 28, 28), 10), ((1, 8, 8), 10), (RGB, 100)]
 FEW_EPOCHS = 3
 """All but the papers' conditions are cut to so many, since a user's network cannot be made narrow."""
 NARROW = Papers(channels=(8, 8), hidden=16)
+WIDE = 64
+"""Wide layers have their own compiled convolutions. One step keeps a network's channels, up to so many."""
 ANY_ERROR = 1e300
 """As a solver's tolerance, this keeps the miniature on the solver that is being tried."""
 
@@ -105,7 +111,21 @@ def training_witness(build: Build, settings: dict[str, Any]) -> Witness:
         first, last = weights(torch.float32, max_steps=1), weights(torch.float32)
         learnt = {name: last[name] - first[name] for name in first}
         found[f"{solver} in float32"] = trial(learnt, 0.03, floor=10 * run.training.learning_rate)
+        if isinstance(run.network, Papers):
+            wide = Papers(
+                channels=tuple(min(width, WIDE) for width in run.network.channels), hidden=NARROW.hidden
+            )
+            slopes = _gradients(initialised(wide, task, 0), run, solver, task)
+            found[f"{solver} in float32, wide"] = trial(slopes, 0.03, floor=1e-12)
     return found
+
+
+def _gradients(network: Network, run: RunSettings, solver: str, task: Task) -> Arrays:
+    """Of one step."""
+    arrays, lesson = _images(task), Lesson(run.readout, Noise((run.seed,)))
+    batch = Split(arrays["train_images"], arrays["train_labels"])
+    gradients(solver, network, batch, run.model_copy(update={"scaling": "symmetric"}), lesson)
+    return {name: value.grad.numpy() for name, value in network.named_parameters() if value.grad is not None}
 
 
 def _checkpoint(network: Network, epochs: Sequence[int]) -> Arrays:
