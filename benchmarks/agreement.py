@@ -1,10 +1,15 @@
 """Compare one training step with PCX's, in float64: python benchmarks/agreement.py PCX_PYTHON
 
-It prints the largest relative error of any latent, energy and gradient, and fails above 1e-8. In incremental
-PC, AdamW divides gradients near zero by its ε, and so magnifies rounding. Each line therefore also says how
-far our own result moves when the images change by one unit in the last place, and twice that is allowed.
+It prints the largest relative error of any latent, energy and gradient, and fails above 1e-8.
+
+Incremental PC is compared twice. Left to run, AdamW divides gradients near zero by its ε, and so magnifies
+rounding from one settling step to the next. Each line therefore also says how far our own result moves when
+the images change by one unit in the last place, and twice that is allowed. "In step" opens that loop, and has
+no allowance: at every settling step, our gradient is compared with PCX's, our AdamW is given PCX's gradient,
+its weights are compared with PCX's, and settling goes on from PCX's weights.
 """
 
+import itertools
 import json
 import subprocess
 import sys
@@ -37,8 +42,35 @@ COMMON = {"widths": [784, 128, 128, 128], "steps": 8, "step_size": 0.1, "momentu
 OPTIMISER = {"learning_rate": 3e-4, "weight_decay": 1e-2, "epsilon": 1e-8}
 
 
-def ours(spec, disturbance=0):
-    """What PCX is to be given, and what it should then find."""
+def in_step(weights, optimiser, path, found):
+    """An update that follows PCX's `path`. What we had at each step goes in `found`."""
+    steps = itertools.count()
+
+    @torch.no_grad()
+    def update():
+        step = next(steps)
+        for name, value in weights.items():
+            found[f"step {step} gradient {name}"] = value.grad
+            value.grad = path[f"step {step} gradient {name}"].clone()
+        optimiser.step()
+        for name, value in weights.items():
+            found[f"step {step} updated {name}"] = value.clone()
+            value.copy_(path[f"step {step} updated {name}"])
+
+    return update
+
+
+def by_step(path):
+    """Each step's weights and gradient, each as one vector: a layer has no gradient until an error comes."""
+    groups = {}
+    for name, values in sorted(path.items()):
+        _, step, kind, *_ = name.split()
+        groups.setdefault(f"step-{kind} {step}", []).append(values.flatten())
+    return {name: torch.cat(parts) for name, parts in groups.items()}
+
+
+def ours(spec, disturbance=0, path=None):
+    """What PCX is to be given, and what it should then find. With PCX's `path`, this keeps in step."""
     if spec.get("vgg"):
         design, shape = VGG(kind="vgg", channels=spec["widths"][1:], activation="gelu_tanh"), (3, 32, 32)
     else:
@@ -62,11 +94,12 @@ def ours(spec, disturbance=0):
     optimiser = torch.optim.AdamW(
         weights.values(), spec["learning_rate"], eps=spec["epsilon"], weight_decay=spec["weight_decay"]
     )
-    states = []
-    lesson = Lesson(beta=spec["beta"], update=optimiser.step, observe=lambda *both: states.extend(both))
+    states, own_path = [], {}
+    update = in_step(weights, optimiser, path, own_path) if path else optimiser.step
+    lesson = Lesson(beta=spec["beta"], update=update, observe=lambda *both: states.extend(both))
     losses = literal_gradients(network, images, labels, dynamics, lesson)
     found = {f"latent {n}": latent for n, latent in enumerate(states[1])}
-    found |= {name: value.grad for name, value in weights.items()}
+    found |= {name: value.grad for name, value in weights.items()} | by_step(own_path)
     if spec.get("incremental"):  # Its last energy is from before the latents' last step.
         return given, found | {"energy": torch.tensor([losses.energy], dtype=torch.float64)}
     clamp = torch.lerp(network.sweep(images)[1], given["clamp"], spec["beta"])
@@ -84,7 +117,8 @@ def by_pcx(python, spec, given):
         theirs = {name: torch.tensor(values) for name, values in np.load(files[1]).items()}
     if spec.get("incremental"):
         theirs["energy"] = theirs["energy"].mean()
-    return theirs
+    path = {name: theirs.pop(name) for name in list(theirs) if name.startswith("step")}
+    return theirs, path
 
 
 def worst_errors(found, expected):
@@ -96,14 +130,23 @@ def worst_errors(found, expected):
     return worst
 
 
+def show(case, worst, remark=""):
+    figures = "  ".join(f"{kind} {error:.0e}" for kind, error in sorted(worst.items()))
+    print(f"{case:30} {figures}  {remark}", flush=True)
+
+
 if __name__ == "__main__":
     agreed = True
     for case, changes in CASES.items():
         spec = COMMON | OPTIMISER | changes
         given, found = ours(spec)
-        worst = worst_errors(found, by_pcx(sys.argv[1], spec, given))
+        theirs, path = by_pcx(sys.argv[1], spec, given)
+        worst = worst_errors(found, theirs)
         rounding = max(worst_errors(ours(spec, np.finfo(float).eps)[1], found).values())
-        figures = "  ".join(f"{kind} {error:.0e}" for kind, error in sorted(worst.items()))
-        print(f"{case:20} {figures}  (rounding {rounding:.0e})", flush=True)
+        show(case, worst, f"(rounding {rounding:.0e})")
         agreed &= max(worst.values()) <= max(TOLERANCE, 2 * rounding)
+        if path:
+            worst = worst_errors(ours(spec, path=path)[1], theirs | by_step(path))
+            show(f"{case}, in step", worst)
+            agreed &= max(worst.values()) <= TOLERANCE
     sys.exit(0 if agreed else 1)

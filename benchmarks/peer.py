@@ -93,10 +93,21 @@ def differentiate(variables, images, model):
     return each, slopes["model"]
 
 
+def recorded(tree, scale, prefix=""):
+    """The weights in a model or in its gradient, unless the step is being timed."""
+    if task == "time":
+        return {}
+    return {
+        f"{prefix}{kind} {n}": getattr(linear.nn, kind).get() * scale
+        for n, linear in enumerate(tree.linear)
+        for kind in ("weight", "bias")
+    }
+
+
 @functional.jit()
 def train(images, labels, *, model, learning, settling):
     model.train()
-    scale, record = 1 / (len(images) * spec.beta), None
+    scale, record = 1 / (len(images) * spec.beta), {}
     with utils.step(model, pc.STATUS.INIT, clear_params=pc.VodeParam.Cache):
         sweep(images, labels, model=model)
     settling.init(FREE(model))
@@ -104,17 +115,15 @@ def train(images, labels, *, model, learning, settling):
         each, slopes = differentiate("both" if spec.incremental else "latents", images, model)
         settling.step(model, slopes)
         if spec.incremental and n < spec.steps - 1:
+            record |= recorded(slopes, scale, f"step {n} gradient ")
             learning.step(model, slopes, scale_by=scale)
+            record |= recorded(model, 1, f"step {n} updated ")
     settling.clear()
     if not spec.incremental:
         each, slopes = differentiate("weights", images, model)
     if task == "step":
-        record = {"energy": each} | {f"latent {n}": latent.h.get() for n, latent in enumerate(model.hidden)}
-        for n, linear in enumerate(slopes.linear):
-            record |= {
-                f"weight {n}": linear.nn.weight.get() * scale,
-                f"bias {n}": linear.nn.bias.get() * scale,
-            }
+        record |= {"energy": each} | {f"latent {n}": latent.h.get() for n, latent in enumerate(model.hidden)}
+        record |= recorded(slopes, scale)
     learning.step(model, slopes, scale_by=scale)
     return record
 
