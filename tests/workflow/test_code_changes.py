@@ -89,11 +89,7 @@ PLANTED = {
     "augmentation": ('mode="reflect"', 'mode="symmetric"', EVERY_RUN),
     "optimiser": ("beta2=0.999", "beta2=0.99", EVERY_RUN),
     "later epoch": ("default_rng([seed, epoch])", "default_rng([seed, 0])", EVERY_RUN),
-    "fast solver's statistics": (
-        "bias.new_tensor(mean) + bias, norm.momentum)",
-        "bias.new_tensor(mean) + bias, 0)",
-        EVERY_RUN,
-    ),
+    "fast solver's float32": ("map.learn(as_array(slope))", "map.learn(as_array(-slope))", EVERY_RUN),
 }
 
 
