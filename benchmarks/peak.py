@@ -1,4 +1,4 @@
-"""Print the arithmetic in one fast training step, and the best rate of one thread, as JSON."""
+"""Print the arithmetic in one fast training step without Winograd's savings, and the best rate of one thread, as JSON."""
 
 import json
 import math
@@ -36,6 +36,8 @@ maps, kernel = (
 )
 candidates = (lambda: square @ square, lambda: product(square, square), lambda: F.conv2d(maps, kernel))
 found = {"peak": max(operations(work) / min(timeit.repeat(work, number=1, repeat=20)) for work in candidates)}
+# With several threads, torch does the convolutions, and they can be counted.
+torch.set_num_threads(2)
 study = from_config({"study": "cifar10"})
 for condition in study.conditions:
     run = study.run_settings(condition, 0)

@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from processes import HERE, plain, run
@@ -28,26 +29,24 @@ class Bench:
     def __init__(self, data, scratch):
         self.data, self.scratch, self.probed = data, scratch, {}
 
-    def train(self, condition, steps, *options):
+    def train(self, condition, steps, *options, clock="cpu_seconds"):
         """Seconds per step with batching, optimiser, solver checks and saves; memory; the checkpoint."""
         out = Path(tempfile.mkdtemp(dir=self.scratch))
         common = ("--condition", condition, "--seed", 6, "--data", self.data, "--out", out)
         memory = run(BIN / "pcprobe", "train", *common, "--steps", steps, *options).memory
         receipt = json.loads((out / "provenance/checkpoint.json").read_text())
         assert receipt["facts"]["solver"] == ("literal" if "literal" in options else "fast")
-        return receipt["seconds"] / steps, memory, out / "checkpoint.safetensors"
+        return receipt[clock] / steps, memory, out / "checkpoint.safetensors"
 
-    def evaluate(self, condition, images, *options):
+    def evaluate(self, condition, images, *options, clock="cpu_seconds"):
         if condition not in self.probed:
             self.probed[condition] = self.train(condition, 30)[2], plain(condition, "probe")
         checkpoint, baseline = self.probed[condition]
         common = ("--condition", condition, "--data", self.data, "--out", self.scratch / "table.parquet")
-        seconds, _, memory, said = run(
-            BIN / "pcprobe", "evaluate", checkpoint, *common, "--images", images, *options
-        )
-        assert "by the fast solver" in said
+        done = run(BIN / "pcprobe", "evaluate", checkpoint, *common, "--images", images, *options)
+        assert "by the fast solver" in done.said
         what = f"{condition} evaluate, {images:,} images {' '.join(map(str, options))}"
-        show(what, seconds, baseline * images, f"{memory:.2f} GB")
+        show(what, getattr(done, clock), baseline * images, f"{done.memory:.2f} GB")
 
     def training(self):
         counted = json.loads(run(sys.executable, HERE / "peak.py").said)
@@ -55,7 +54,7 @@ class Bench:
         for condition in CONDITIONS:
             baseline, (seconds, memory, _) = plain(condition, "train"), self.train(condition, EPOCH)
             share = counted[condition] / seconds / counted["peak"]
-            remark = f"{memory:.2f} GB, {counted[condition] / 1e9:.1f} GFLOP at {share:.0%} of peak"
+            remark = f"{memory:.2f} GB, {counted[condition] / 1e9:.1f} GFLOP as direct sums, at {share:.0%} of peak"
             show(f"{condition} training step", seconds, baseline, remark)
             steps = 4 if condition == "bpc" else 12
             show(
@@ -64,7 +63,8 @@ class Bench:
                 baseline,
             )
         with ThreadPoolExecutor(2) as pool:
-            together = [result[0] for result in pool.map(self.train, ["bpc"] * 2, [EPOCH] * 2)]
+            train = partial(self.train, steps=EPOCH, clock="seconds")
+            together = [result[0] for result in pool.map(train, ["bpc"] * 2)]
         throughput = sum(seconds / each for each in together)
         print(f"Two bpc runs side by side: {throughput:.2f}× the throughput of one")
 
@@ -88,10 +88,10 @@ class Bench:
                 )
                 baseline = plain(condition, "train", batch)
                 show(f"{condition} training step, batch {batch}", seconds, baseline, f"{memory:.2f} GB")
-            seconds = self.train(condition, EPOCH, "--threads", 2)[0]
+            seconds = self.train(condition, EPOCH, "--threads", 2, clock="seconds")[0]
             show(f"{condition} training step --threads 2", seconds, plain(condition, "train"))
             self.evaluate(condition, 100)
-            self.evaluate(condition, 10_000, "--threads", 2)
+            self.evaluate(condition, 10_000, "--threads", 2, clock="seconds")
 
     def workflow(self):
         dry = ("run", "--dry-run", "--cores", 1, "--config", "study=cifar10")
