@@ -1,4 +1,4 @@
-"""Print the arithmetic in one fast training step without Winograd's savings, and the best rate of one thread, as JSON."""
+"""Print the arithmetic in one fast training step, as direct sums, and the best rate of a thread, as JSON."""
 
 import json
 import math

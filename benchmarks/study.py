@@ -54,7 +54,7 @@ class Bench:
         for condition in CONDITIONS:
             baseline, (seconds, memory, _) = plain(condition, "train"), self.train(condition, EPOCH)
             share = counted[condition] / seconds / counted["peak"]
-            remark = f"{memory:.2f} GB, {counted[condition] / 1e9:.1f} GFLOP as direct sums, at {share:.0%} of peak"
+            remark = f"{memory:.2f} GB, {counted[condition] / 1e9:.1f} direct GFLOP at {share:.0%} of peak"
             show(f"{condition} training step", seconds, baseline, remark)
             steps = 4 if condition == "bpc" else 12
             show(
