@@ -78,7 +78,7 @@ def test_the_private_operator_is_used_only_in_tested_versions_of_torch(monkeypat
     (source,) = (path for path in (ROOT / "src").rglob("*.py") if "_linear_pointwise" in path.read_text())
     monkeypatch.setattr(torch, "__version__", version)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
-    calls, matrix = [], torch.eye(2)
+    calls, matrix = [], torch.eye(128)
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", lambda *_: calls.append(1) or matrix, False)
     assert runpy.run_path(source)["product"](matrix, matrix).equal(matrix)
     assert bool(calls) == expected
