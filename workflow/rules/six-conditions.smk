@@ -69,7 +69,7 @@ rule six_measure:
     input:
         readouts=of_runs(study.runs(), "readouts.parquet"),
         histories=of_runs(study.runs(), "history.parquet"),
-        dissections=of_runs(study.main_runs("c1"), "dissection.parquet"),
+        dissections=of_runs([run for run in study.runs() if run.condition == "c1"], "dissection.parquet"),
     output:
         summary=f"{RESULTS}/summary.parquet",
         **MEASURES,
@@ -95,7 +95,7 @@ rule six_judge:
     localrule: True
     params:
         node="pcprobe.studies.six_conditions.nodes.six_judge",
-        rules=study.rules.plain(),
+        settings=study.judging,
     run:
         pipeline.build(input, output, params, log)
 

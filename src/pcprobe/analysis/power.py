@@ -93,6 +93,7 @@ def advice(claim: Claim, analysis: Analysis, truth: Truth, target: float, planne
         "pilot_seeds": truth.pilot_seeds,
         "level": level(claim, analysis),
         "seeds": seeds_needed(claim, analysis, truth, target),
+        "planned_seeds": planned,
         "planned_power": power(claim, analysis, truth, planned) if planned >= MIN_SEEDS else 0.0,
     }
     if truth.pilot_seeds:

@@ -120,7 +120,10 @@ class NetworkStudy(BaseStudy):
 
     @property
     def run_count(self) -> int:
-        return len(self.seeds) * len(self.conditions)
+        return sum(len(self.seeds_of(name)) for name in self.conditions)
+
+    def seeds_of(self, condition: str) -> tuple[int, ...]:
+        return self.seeds
 
     def plan(self) -> dict[str, Any]:
         plan = super().plan()
@@ -170,7 +173,7 @@ class NetworkStudy(BaseStudy):
     def main_runs(self, *conditions: str) -> list[Run]:
         """Conditions are in alphabetical order, so that their order in a study file changes nothing."""
         names = sorted(set(conditions) or self.conditions)
-        return [Run(f"runs/{name}/seed-{seed}", name, seed) for name in names for seed in self.seeds]
+        return [Run(f"runs/{name}/seed-{seed}", name, seed) for name in names for seed in self.seeds_of(name)]
 
     def runs(self) -> list[Run]:
         return self.main_runs()
@@ -226,7 +229,8 @@ class NetworkStudy(BaseStudy):
         """The planned run of that name."""
         _, condition, last = name.split("/")
         seed = int(last.removeprefix("seed-"))
-        if condition in self.conditions and seed in self.seeds and name == f"runs/{condition}/seed-{seed}":
+        is_planned = condition in self.conditions and seed in self.seeds_of(condition)
+        if is_planned and name == f"runs/{condition}/seed-{seed}":
             return Run(name, condition, seed)
         raise InputError(f"{name} is not part of study {self.name}")
 

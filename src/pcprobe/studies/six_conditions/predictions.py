@@ -1,12 +1,33 @@
 """The paper's five predictions, and the assumptions behind them, each as checks over seeds."""
 
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pcprobe.analysis.claims import Record, check, claim
 
 TRAINED_BY_PC = ("c1", "c5", "c6")
+PREDICTIONS = {
+    "P1": "The probe stays below softmax on the same network.",
+    "P2": "The gap does not close with longer training.",
+    "P3": "Noise in settling does not improve the probe, and much noise degrades it.",
+    "P4": "On a backpropagation network with a post hoc decoder, the probe matches softmax.",
+    "P5": "MCPC training leaves the probe as it is.",
+}
+
+
+class Check(NamedTuple):
+    """A number for each seed of a condition, and the range that its mean is claimed to lie in."""
+
+    what: str
+    condition: str
+    values: pd.Series
+    above: float | None = None
+    below: float | None = None
+
+    def judged(self) -> Record:
+        return check(self.what, self.values, above=self.above, below=self.below)
 
 
 def _column(table: pd.DataFrame, reading: str, measure: str) -> pd.Series:
@@ -23,7 +44,7 @@ def _noisy(readings: pd.DataFrame, condition: str) -> dict[float, str]:
     return dict(zip(rows["sigma"], rows["reading"], strict=True))
 
 
-def predictions(readings: pd.DataFrame, rules: Mapping[str, float]) -> list[Record]:
+def _checks(topic: str, readings: pd.DataFrame, rules: Mapping[str, float]) -> list[Check]:
     def delta(reading: str) -> pd.Series:
         return _column(readings, reading, "delta")
 
@@ -32,53 +53,50 @@ def predictions(readings: pd.DataFrame, rules: Mapping[str, float]) -> list[Reco
 
     margin, epoch, kept = rules["equivalence"], rules["reference_epoch"], rules["gap_kept"]
     langevin, mcpc = _noisy(readings, "c5"), _noisy(readings, "c6")
-    limits = {sigma: margin for sigma in langevin if sigma}
-    limits[max(limits)] = 0
-    return [
-        claim(
-            "P1",
-            "The probe stays below softmax on the same network.",
-            *(check(f"Δ in {name.upper()}", delta(name), below=0) for name in TRAINED_BY_PC),
-        ),
-        claim(
-            "P2",
-            "The gap does not close with longer training.",
-            check("Δ at C1's last epoch", delta("c1"), below=0),
-            check(
-                f"That Δ − {kept:g} × Δ at epoch {epoch}",
-                delta("c1") - kept * delta(f"c1 epoch {epoch}"),
-                below=0,
-            ),
-        ),
-        claim(
-            "P3",
-            "Noise in settling does not improve the probe, and much noise degrades it.",
-            *(
-                check(
+    match topic:
+        case "P1":
+            return [Check(f"Δ in {name.upper()}", name, delta(name), below=0) for name in TRAINED_BY_PC]
+        case "P2":
+            closed = delta("c1") - kept * delta(f"c1 epoch {epoch}")
+            return [
+                Check("Δ at C1's last epoch", "c1", delta("c1"), below=0),
+                Check(f"That Δ − {kept:g} × Δ at epoch {epoch}", "c1", closed, below=0),
+            ]
+        case "P3":
+            return [
+                Check(
                     f"C5's probe AUROC₂ at σ = {sigma:g} minus that at 0",
-                    gain(langevin[sigma], "c5"),
-                    below=limit,
+                    "c5",
+                    gain(name, "c5"),
+                    below=margin if sigma < max(langevin) else 0,
                 )
-                for sigma, limit in limits.items()
-            ),
-        ),
-        claim(
-            "P4",
-            "On a backpropagation network with a post hoc decoder, the probe matches softmax.",
-            check("Δ in C3", delta("c3"), **_around(0, margin)),
-        ),
-        claim(
-            "P5",
-            "MCPC training leaves the probe as it is.",
-            *(
-                check(
+                for sigma, name in langevin.items()
+                if sigma
+            ]
+        case "P4":
+            return [Check("Δ in C3", "c3", delta("c3"), **_around(0, margin))]
+        case _:
+            return [
+                Check(
                     f"C6's probe AUROC₂ minus C5's at σ = {sigma:g}",
+                    "c6",
                     gain(name, langevin[sigma]),
                     **_around(0, margin),
                 )
                 for sigma, name in mcpc.items()
-            ),
-        ),
+            ]
+
+
+def prediction_checks(readings: pd.DataFrame, judging: Mapping[str, Any]) -> dict[str, list[Check]]:
+    """`judging` has the study's `rules`, and its `predictions` unless it judges them all."""
+    topics = judging.get("predictions", PREDICTIONS)
+    return {topic: _checks(topic, readings, judging["rules"]) for topic in topics}
+
+
+def predictions(readings: pd.DataFrame, judging: Mapping[str, Any]) -> list[Record]:
+    return [
+        claim(topic, PREDICTIONS[topic], *(each.judged() for each in checks))
+        for topic, checks in prediction_checks(readings, judging).items()
     ]
 
 

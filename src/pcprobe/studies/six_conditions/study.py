@@ -12,13 +12,16 @@ from pcprobe.network.conditions import Condition
 from pcprobe.network.settings import ProbeSettings, RunSettings, Training
 from pcprobe.pipeline.job import Folder
 from pcprobe.pipeline.study import Run
-from pcprobe.settings import Count, Distinct, Name, Positive, Settings, Sorted
+from pcprobe.settings import Count, Distinct, Name, Positive, Seeds, Settings, Sorted
 from pcprobe.studies.common.papers import departures, published
 from pcprobe.studies.networks.study import SUMMARY, NetworkStudy
 
 CONDITIONS = ("c1", "c3", "c4", "c5", "c6")
 """C2 trains nothing: it looks inside C1's network."""
 VERDICTS = "reports/predictions.json"
+Prediction = Literal["P1", "P2", "P3", "P4", "P5"]
+NEEDED = {"P1": ("c1", "c5", "c6"), "P2": ("c1",), "P3": ("c5",), "P4": ("c3",), "P5": ("c5", "c6")}
+"""The conditions that each prediction is judged on."""
 
 
 class Experiment(Condition):
@@ -32,6 +35,8 @@ class Experiment(Condition):
     """The network is also read after each of these epochs."""
     read_noise: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field((), max_length=50)
     """The final network is also probed with each of these σ."""
+    more_seeds: Seeds | None = None
+    """Seeds for this condition alone, besides the study's, where its checks need more."""
 
 
 class Rules(Settings):
@@ -57,16 +62,19 @@ class Study(NetworkStudy):
     kind: Literal["six-conditions"]
     """The predecessor paper's design. See docs/six-conditions.md."""
     conditions: Mapping[Name, Experiment]
-    """They must be `c1` and `c3` to `c6`, with the papers' rule and network."""
+    """`c1` and `c3` to `c6`, or those that `predictions` need, with the papers' rule and network."""
     training: Training
     """How every network is trained."""
     rules: Rules
     """The thresholds of the paper's claims."""
+    predictions: Annotated[tuple[Prediction, ...], Distinct, Sorted, Field(min_length=1)] | None = None
+    """The predictions to judge. By default all five, and the premises behind them."""
 
     @model_validator(mode="after")
     def _has_the_papers_design(self) -> Self:
-        if sorted(self.conditions) != list(CONDITIONS):
-            raise ValueError(f"conditions: they must be {', '.join(CONDITIONS)}")
+        needed = sorted({name for each in self.predictions or () for name in NEEDED[each]} or CONDITIONS)
+        if sorted(self.conditions) != needed:
+            raise ValueError(f"conditions: they must be {', '.join(needed)}")
         for name, condition in self.conditions.items():
             for broken, cause in (
                 (
@@ -77,6 +85,7 @@ class Study(NetworkStudy):
                     condition.rule != "papers" or not isinstance(self.network_of(name), Papers),
                     "this kind of study needs the papers' rule and backbone",
                 ),
+                (set(condition.more_seeds or ()) & set(self.seeds), "more_seeds repeats one of the seeds"),
                 (condition.probe_noise, "give read_noise, not probe_noise"),
                 (condition.read_noise and not condition.probe_steps, "read_noise needs probe_steps above 0"),
                 (name != "c4" and not condition.trains_generator, "the probe needs train_steps or a decoder"),
@@ -87,14 +96,24 @@ class Study(NetworkStudy):
             ):
                 if broken:
                     raise ValueError(f"conditions.{name}: {cause}")
-        c1, _, c4, c5, c6 = (self.conditions[name] for name in CONDITIONS)
-        if self.rules.reference_epoch not in c1.read_epochs:
+        c1, _, c4, c5, c6 = (self.conditions.get(name) for name in CONDITIONS)
+        if c1 and self.rules.reference_epoch not in c1.read_epochs:
             raise ValueError("rules.reference_epoch: it must be among c1's read_epochs")
-        if (c1.read_epochs, self._epochs("c1")) != (c4.read_epochs, self._epochs("c4")):
+        if c1 and c4 and (c1.read_epochs, self._epochs("c1")) != (c4.read_epochs, self._epochs("c4")):
             raise ValueError("conditions.c4: as the control, it needs c1's epochs and read_epochs")
-        if not c5.read_noise or not set(c6.read_noise) <= set(c5.read_noise):
+        if c5 and (not c5.read_noise or (c6 and not set(c6.read_noise) <= set(c5.read_noise))):
             raise ValueError("conditions.c5: read_noise needs at least one value, and all of c6's")
+        if c5 and c6 and self.judges("P5") and c5.more_seeds != c6.more_seeds:
+            raise ValueError("conditions.c6: P5 pairs its runs with c5's, so they need the same more_seeds")
+        if not self.predictions and any(each.more_seeds for each in self.conditions.values()):
+            raise ValueError("conditions: the premises pair runs by seed, so more_seeds needs `predictions`")
         return self
+
+    def judges(self, prediction: str) -> bool:
+        return not self.predictions or prediction in self.predictions
+
+    def seeds_of(self, condition: str) -> tuple[int, ...]:
+        return self.seeds + (self.conditions[condition].more_seeds or ())
 
     def _epochs(self, name: str) -> int:
         return self.conditions[name].epochs or self.training.epochs
@@ -162,16 +181,20 @@ class Study(NetworkStudy):
 
     @property
     def readings(self) -> dict[str, list[dict[str, Any]]]:
-        return {name: self._readings(name) for name in CONDITIONS}
+        return {name: self._readings(name) for name in sorted(self.conditions)}
 
     @property
     def softmax(self) -> dict[str, str]:
-        return {name: self.conditions[name].softmax for name in CONDITIONS}
+        return {name: self.conditions[name].softmax for name in sorted(self.conditions)}
+
+    @property
+    def judging(self) -> dict[str, Any]:
+        return self.plain(include={"rules", "predictions"}, exclude_none=True)
 
     def fixed_settings(self) -> dict[str, Any]:
         design = {"readings": self.readings, "softmax": self.softmax, "images": self.evaluation.images}
         words = {"title": self.title, "descriptions": self.descriptions}
-        return self.label() | design | words | {"rules": self.rules.plain()}
+        return self.label() | design | words | self.judging
 
     def summaries(self) -> dict[str, list[Run]]:
         return {SUMMARY: self.runs()}

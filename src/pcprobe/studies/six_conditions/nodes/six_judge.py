@@ -7,6 +7,8 @@ from pcprobe.studies.six_conditions.predictions import predictions, premises
 
 
 def build(work: Work) -> dict[str, Any]:
-    tables, rules = work.tables(), work.settings["rules"]
-    claims = predictions(tables["readings"], rules) + premises(tables, rules)
+    tables = work.tables()
+    claims = predictions(tables["readings"], work.settings)
+    if "predictions" not in work.settings:
+        claims += premises(tables, work.settings["rules"])
     return {"verdicts": work.settings | {"claims": claims}}
