@@ -21,6 +21,7 @@ rule summarise:
     input:
         readouts=of_runs(study.main_runs(), "readouts.parquet"),
         movement=of_runs(study.main_runs(), "movement.parquet"),
+        histories=of_runs([run for run in study.main_runs() if run.condition in study.with_histories], "history.parquet"),
         after=selection_of(study.main_runs()),
     output:
         summary=f"{RESULTS}/summary.parquet",
@@ -72,6 +73,31 @@ rule tabulate:
         pipeline.build(input, output, params, log)
 
 
+if study.readings:
+    TABLES = TABLES | tables("readings")
+    READ_RUNS = study.main_runs(*study.readings)
+
+
+    rule tabulate_readings:
+        input:
+            readouts=of_runs(READ_RUNS, "readouts.parquet"),
+            after=selection_of(READ_RUNS),
+        output:
+            readings=TABLES["readings"],
+        log:
+            f"{LOGS}/tabulate_readings.log",
+        localrule: True
+        params:
+            node="pcprobe.studies.probe.nodes.tabulate_readings",
+            settings=study.label(),
+            runs=[run._asdict() for run in READ_RUNS],
+            images=study.evaluation.registered_images,
+            evaluated_images=study.evaluation.scored,
+            readings=study.readings,
+        run:
+            pipeline.build(input, output, params, log)
+
+
 if ABLATION:
     ABLATED = study.main_runs(ABLATION.condition, ABLATION.match)
 
@@ -102,6 +128,7 @@ if TESTS or ABLATION:
         input:
             readouts=of_runs(study.main_runs(), "readouts.parquet"),
             movement=of_runs(study.main_runs(), "movement.parquet"),
+            summary=rules.summarise.output.summary if study.with_histories else [],
             after=selection_of(study.main_runs()),
         output:
             robustness=TABLES["robustness"],

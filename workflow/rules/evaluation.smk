@@ -1,10 +1,37 @@
 """What is made of each trained network of a probe study."""
 
+TEST_SET_IMAGES = f"{RESULTS}/test-sets/data.safetensors"
+
+
+if study.test_sets:
+    GATHERING = study.shared_files()["results/test-sets/data.safetensors"]
+
+
+    # It goes first, so that a fault in a test set shows before hours of training.
+    rule gather_test_sets:
+        input:
+            data=rules.data.output.data,
+            classes=rules.data.output.classes,
+            origins=rules.data.output.origins,
+        output:
+            data=TEST_SET_IMAGES,
+        log:
+            f"{LOGS}/gather_test_sets.log",
+        localrule: True
+        priority: 2
+        params:
+            node="pcprobe.studies.networks.nodes.gather_test_sets",
+            settings=GATHERING.settings,
+            options=GATHERING.options,
+        run:
+            pipeline.build(input, output, params, log)
+
 
 rule evaluate:
     input:
         checkpoint=rules.train.output.checkpoint,
         data=rules.data.output.data,
+        test_sets=lambda w: TEST_SET_IMAGES if study.test_sets and w.name.startswith("runs/") else [],
     output:
         evaluation=f"{RUN}/evaluation.parquet",
     log:

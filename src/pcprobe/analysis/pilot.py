@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pcprobe.analysis.scores import score_columns
+from pcprobe.analysis.readings import reading_of
+from pcprobe.analysis.scores import condition_scores
 from pcprobe.analysis.settings import Score
-from pcprobe.confidence.readouts.base import condition_outputs
 from pcprobe.errors import InputError
 
 
@@ -21,11 +21,12 @@ def pilot_summary(folder: Path, scores: Sequence[Score]) -> pd.DataFrame:
     lacking = [score for score in scores if score.column not in summary]
     if not lacking:
         return summary
-    rows = {}
+    rows: dict[int, dict] = {}
     for condition, runs in summary.groupby("condition"):
         tables = [
             pd.read_parquet(folder / f"runs/{condition}/seed-{n}/readouts.parquet") for n in runs["seed"]
         ]
-        for index, outputs in zip(runs.index, condition_outputs(tables, runs["images"].min()), strict=True):
-            rows[index] = score_columns(outputs, lacking)
+        scored = min(len(reading_of(table).select_dtypes("floating").dropna(how="all")) for table in tables)
+        found = condition_scores(tables, lacking, runs["images"].min(), scored)
+        rows |= dict(zip(runs.index, found, strict=True))
     return summary.combine_first(pd.DataFrame.from_dict(rows, orient="index"))

@@ -8,7 +8,7 @@ import pandas as pd
 from pcprobe.confidence.baselines import logit_margin
 from pcprobe.confidence.metrics import Undefined, auroc2
 from pcprobe.confidence.readouts import READOUTS
-from pcprobe.confidence.readouts.base import Outputs, Unavailable, by_class, largest_logit
+from pcprobe.confidence.readouts.base import Outputs, Unavailable, by_class, largest_logit, network_answer
 
 ENERGY_PARTS = ("generative_energy", "discriminative_energy")
 
@@ -19,17 +19,23 @@ def read_out(evaluation: pd.DataFrame) -> pd.DataFrame:
     outputs, labels = Outputs(evaluation), evaluation["label"].to_numpy()
     columns, softmax = {}, largest_logit(outputs) if outputs.has("logit") else None
     if softmax is not None:
-        columns["true_logit"] = outputs["logit"][np.arange(len(labels)), labels].astype(np.float32)
+        true_logit = outputs["logit"][np.arange(len(labels)), labels]
+        columns["true_logit"] = np.where(labels < 0, np.nan, true_logit).astype(np.float32)
         columns["softmax_correct"] = softmax == labels
     for name, readout in READOUTS.items():
         if not readout.from_logits and all(map(outputs.has, readout.needs)):
             own = readout.predict(outputs)
+            if readout.predict is network_answer:  # Its answers are stored already.
+                columns[f"{name}_{readout.stored_as}"] = readout.confidence(outputs, own)
+                continue
             columns[f"{name}_correct"] = own == labels
             columns[f"{name}_{readout.stored_as}"] = readout.confidence(outputs, own)
             if softmax is not None:
                 columns[f"{name}_{readout.stored_as}_at_softmax"] = readout.confidence(outputs, softmax)
     for part in filter(outputs.has, ENERGY_PARTS):
         columns[part] = outputs[part].mean(axis=1).astype(np.float32)
+    if (labels < 0).any():
+        columns["unfamiliar"] = labels < 0
     return evaluation.filter(regex=r"^(image|logit_\d+)$").assign(**columns)
 
 
@@ -44,12 +50,15 @@ def answers(outputs: Outputs, name: str, predictions: str = "own") -> tuple[np.n
     if readout.from_logits:
         correct = table["softmax_correct"].to_numpy(bool)
         predicted = readout.predicted(outputs, predictions)
-        if not readout.predicts_as_softmax:
+        if not readout.predicts_as_softmax and "unfamiliar" not in table:
             correct = predicted == outputs.labels()
         return correct, readout.confidence(outputs, predicted)
     column = f"{name}_{readout.stored_as}"
     if column not in table:
         raise Unavailable(f"a run lacks what the {readout.title} needs")
+    if readout.predict is network_answer:
+        correct = table["softmax_correct" if outputs.has("logit") else "probe_correct"].to_numpy(bool)
+        return correct, table[column].to_numpy()
     if predictions == "own":
         return table[f"{name}_correct"].to_numpy(bool), table[column].to_numpy()
     return table["softmax_correct"].to_numpy(bool), table[f"{column}_at_softmax"].to_numpy()

@@ -1,12 +1,14 @@
 """Post hoc: each hypothesis, and the temperature share, under every variant of the analysis."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pcprobe.analysis.hypotheses import apply_rule, contrasted, quantity
+from pcprobe.analysis.hypotheses import apply_rule, contrasted, per_seed, quantity
+from pcprobe.analysis.readings import reading_of, reading_outputs
 from pcprobe.analysis.robustness_bootstrap import draw_weights, mean_over_seeds
 from pcprobe.analysis.robustness_runs import RESAMPLED, ResampledRun
 from pcprobe.analysis.robustness_variants import DEFAULT_READOUTS, LEVELS, SHARE, Choices, Variant
@@ -14,7 +16,8 @@ from pcprobe.analysis.settings import Analysis, Claim, Contrast, ratio_threshold
 from pcprobe.analysis.statistics import holm
 from pcprobe.confidence.metrics import Undefined
 from pcprobe.confidence.readouts import READOUTS
-from pcprobe.confidence.readouts.base import Unavailable, condition_outputs
+from pcprobe.confidence.readouts.base import Unavailable
+from pcprobe.data.test_sets import CLEAN
 
 Row = dict[str, Any]
 Tables = Mapping[str, Mapping[int, tuple[pd.DataFrame, pd.DataFrame]]]
@@ -75,29 +78,41 @@ class Robustness:
         *,
         resamples: int,
         seed: int,
+        evaluated: int | None = None,
+        summary: pd.DataFrame | None = None,
     ) -> None:
+        """`summary` is for claims about training, which have no variants and no images to resample."""
+        self.summary = summary
         self.analysis, self.seeds = analysis, sorted(next(iter(tables.values())))
-        images = min(len(readouts) for runs in tables.values() for readouts, _ in runs.values())
-        registered = min(registered, images)
-        self.sizes = {"registered": registered, "other": images - registered, "all": images}
-        weights = draw_weights([registered, images - registered], resamples, [seed, 0])
+        self.tables, self.clamps, self.registered = tables, clamps, registered
+        images = min(len(reading_of(readouts)) for runs in tables.values() for readouts, _ in runs.values())
+        self.images = min(images, evaluated or images)
         self.seed_weights = draw_weights([len(self.seeds)], resamples, [seed, 1])
-        self.runs: dict[str, list[ResampledRun]] = {}
-        for name, runs in tables.items():
-            outputs = condition_outputs([runs[each][0].head(images) for each in self.seeds], registered)
-            self.runs[name] = [
-                ResampledRun(run, runs[each][1], clamps.get(name), weights)
-                for each, run in zip(self.seeds, outputs, strict=True)
-            ]
+        self._weights = cache(lambda *strata: draw_weights(strata, resamples, [seed, 0]))
+        self.runs = cache(self._runs)
+
+    def _runs(self, condition: str, test_set: str | None) -> list[ResampledRun]:
+        readouts, movements = zip(*(self.tables[condition][each] for each in self.seeds), strict=True)
+        outputs = reading_outputs(readouts, self.registered, self.images, test_set or CLEAN)
+        weights = self._weights(outputs[0].registered, len(outputs[0].table) - outputs[0].registered)
+        return [
+            ResampledRun(run, movement, self.clamps.get(condition), weights)
+            for run, movement in zip(outputs, movements, strict=True)
+        ]
 
     def _values(self, contrast: Contrast, variant: Variant) -> np.ndarray:
         """The contrast's number, as (seed, 1 + resamples)."""
+        if contrast.is_about_training:
+            assert self.summary is not None
+            return np.broadcast_to(
+                per_seed(self.summary, contrast).to_numpy()[:, None], self.seed_weights.shape
+            )
 
         def terms(condition: str) -> list[np.ndarray]:
             if contrast.measure == "movement":
-                return [np.stack([run.movement(variant.clamp) for run in self.runs[condition]])]
+                return [np.stack([run.movement(variant.clamp) for run in self.runs(condition, None)])]
             return [
-                np.stack([run.score(score, variant.images) for run in self.runs[name]])
+                np.stack([run.score(score, variant.images) for run in self.runs(name, score.test_set)])
                 for score, name in contrast.terms(condition)
             ]
 
@@ -111,13 +126,15 @@ class Robustness:
         A variant that the runs do not have is left out, unless it is the plan's own.
         """
         choices, readouts = Choices(planned), self.analysis.robustness_readouts or DEFAULT_READOUTS
-        for variant, contrast in choices.variants(readouts, other_images=self.sizes["other"] > 0):
+        sets = self.runs(planned.condition, planned.test_set)[0].sets
+        sizes = {name: rows.stop - rows.start for name, rows in sets.items()}
+        for variant, contrast in choices.variants(readouts, other_images=sizes["other"] > 0):
             row: Row = {choice: getattr(variant, choice) for choice in choices.names}
             row |= {"as_registered": variant == choices.plan, "changes": variant.changes(choices.plan)}
-            row |= {"seeds": len(self.seeds), "image_count": self.sizes[variant.images]}
+            row |= {"seeds": len(self.seeds), "image_count": sizes[variant.images]}
             if contrast.measure == "movement":
                 row["image_count"] = min(
-                    len(run.moved) for name in contrast.conditions for run in self.runs[name]
+                    len(run.moved) for name in contrast.conditions for run in self.runs(name, None)
                 )
             try:
                 values = self._values(contrast, variant)
@@ -151,8 +168,8 @@ class Robustness:
 
     def share(self, condition: str, match: str) -> Iterator[Row]:
         """1 − mean Δ(rescaled) / mean Δ, at the temperature that gives `match`'s mean logit norm."""
-        runs = self.runs[condition]
-        target = pd.DataFrame([run.logit_norms() for run in self.runs[match]]).mean()
+        runs = self.runs(condition, None)
+        target = pd.DataFrame([run.logit_norms() for run in self.runs(match, None)]).mean()
         temperatures = pd.DataFrame([run.logit_norms() for run in runs]) / target
         about = {"claim": SHARE, "quantity": f"1 − rescaled delta({condition}) / delta({condition})"}
         delta = Contrast(measure="delta", condition=condition, direction="less")

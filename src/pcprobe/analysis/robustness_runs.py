@@ -13,7 +13,7 @@ from pcprobe.analysis.settings import Score
 from pcprobe.confidence.readouts import READOUTS
 from pcprobe.confidence.readouts.base import Outputs, Unavailable, by_class
 
-RESAMPLED = ("accuracy", "auroc2", "movement")
+RESAMPLED = ("accuracy", "auroc2", "unfamiliar_auroc", "movement")
 """Any other metric has the same value in every resample of the images, so it gets no such interval."""
 
 
@@ -48,7 +48,7 @@ class ResampledRun:
         outputs, rows = self._at(temperature), self.sets[images]
         if score.metric not in RESAMPLED:
             return np.full(self.weights.shape[1], value(outputs, score, rows))
-        if score.metric == "auroc2" and not score.added_to and temperature == 1:
+        if score.metric != "accuracy" and not score.added_to and temperature == 1:
             return self._auroc2(score.readout, score.predictions)[images]
         correct, confidence = scored_answers(outputs, score, rows)
         if score.metric == "accuracy":

@@ -79,7 +79,7 @@ class Choices:
             self.keys["predictions"] = "predictions"
             planned["predictions"] = contrast.predictions or "own"
         self.plan = Variant(**planned)
-        varied = {*self.keys, "images" if named else "clamp"}
+        varied = set() if contrast.is_about_training else {*self.keys, "images" if named else "clamp"}
         self.names = [choice for choice in Variant._fields if choice in varied]
 
     def _levels(self, choice: str, tried: set[str]) -> list[str]:

@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from pcprobe.analysis.combination import combined
+from pcprobe.analysis.readings import reading_outputs
 from pcprobe.analysis.readouts import answers
 from pcprobe.analysis.settings import Score
 from pcprobe.confidence import calibration, metrics
 from pcprobe.confidence.likelihood import nll
 from pcprobe.confidence.readouts import READOUTS
-from pcprobe.confidence.readouts.base import Outputs
+from pcprobe.confidence.readouts.base import Outputs, Unavailable
 from pcprobe.confidence.readouts.best import strongest
+from pcprobe.data.test_sets import CLEAN
 
 
 class Metric(NamedTuple):
@@ -27,6 +30,7 @@ class Metric(NamedTuple):
 METRICS = {
     "accuracy": Metric("accuracy", lambda correct, _: correct.mean(), better="greater"),
     "auroc2": Metric("AUROC₂", metrics.auroc2, better="greater"),
+    "unfamiliar_auroc": Metric("AUROC for unfamiliar images", metrics.unfamiliar_auroc, better="greater"),
     "aurc": Metric("AURC", metrics.aurc),
     "augrc": Metric("AUGRC", metrics.augrc),
     "fpr_at_tpr": Metric("FPR at {at} TPR", metrics.fpr_at_tpr),
@@ -72,3 +76,23 @@ def score_columns(outputs: Outputs, scores: Sequence[Score]) -> dict[str, Any]:
         return row | {"best_baseline": strongest(outputs, "other")}
     except metrics.Undefined:
         return row | {"best_baseline": None}
+
+
+def condition_scores(
+    tables: Sequence[pd.DataFrame], scores: Sequence[Score], registered: int, evaluated: int | None
+) -> list[dict[str, Any]]:
+    """`score_columns` for each of a condition's runs, with each score on its own test set."""
+    rows: list[dict[str, Any]] = [{} for _ in tables]
+    for test_set in dict.fromkeys(score.test_set for score in scores):
+        chosen = [score for score in scores if score.test_set == test_set]
+        try:
+            runs = reading_outputs(tables, registered, evaluated, test_set or CLEAN)
+        except Unavailable:
+            rows = [row | {score.column: np.nan for score in chosen} for row in rows]
+            continue
+        for row, outputs in zip(rows, runs, strict=True):
+            columns = score_columns(outputs, chosen)
+            if test_set:
+                columns[f"best_baseline_on_{test_set}"] = columns.pop("best_baseline")
+            row |= columns
+    return rows

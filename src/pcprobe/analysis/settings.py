@@ -12,9 +12,13 @@ if TYPE_CHECKING:
 
 Measure = Literal["delta", "movement", "softmax_accuracy", "probe_accuracy", "softmax_auroc2", "probe_auroc2"]
 """The paper's measures. Each is a column of every summary."""
+TrainingMeasure = Literal["upper_movement", "gradient_cosine"]
+"""How far a run's last epoch was from backpropagation. They come from its history."""
 LevelMetric = Literal["fpr_at_tpr", "risk_at_coverage", "coverage_at_risk"]
 ProbabilityMetric = Literal["ece", "brier", "nll"]
-Metric = Literal["accuracy", "auroc2", "aurc", "augrc", LevelMetric, ProbabilityMetric]
+Metric = Literal["accuracy", "auroc2", "aurc", "augrc", "unfamiliar_auroc", LevelMetric, ProbabilityMetric]
+UNFAMILIAR_METRICS = ("unfamiliar_auroc", "fpr_at_tpr")
+"""Those that say how well clean images are told from unfamiliar ones."""
 HypothesisName = Annotated[str, Field(pattern=r"^h\d{1,3}$")]
 
 
@@ -38,6 +42,7 @@ class Score(NamedTuple):
     at: float | None = None
     added_to: str | None = None
     """If set, what is scored is the readout combined with this one."""
+    test_set: str | None = None
 
     @property
     def column(self) -> str:
@@ -47,6 +52,8 @@ class Score(NamedTuple):
             parts.append(str(self.at))
         if self.predictions == "softmax":
             parts.append("at_softmax")
+        if self.test_set:
+            parts.append(f"on_{self.test_set}")
         return "_".join(parts)
 
     @property
@@ -57,7 +64,7 @@ class Score(NamedTuple):
 class Contrast(Settings):
     """A number for each seed, and what is claimed about its mean."""
 
-    measure: Literal[Measure, Metric]
+    measure: Literal[Measure, TrainingMeasure, Metric]
     """A metric of `readout`; or one of the paper's measures, such as `delta`, which name their readouts."""
     condition: Name
     """The condition that is measured."""
@@ -75,6 +82,8 @@ class Contrast(Settings):
     """A baseline. The number is then the metric of the two combined, on held-out images, minus its own."""
     predictions: Literal["own", "softmax"] | None = None
     """Whether each readout is scored on its own predictions, or both on softmax's. `against` needs it."""
+    test_set: Name | None = None
+    """One of the study's `test_sets`, in place of the clean images."""
     at: Annotated[Weight, Field(le=1)] | None = None
     """The level of `fpr_at_tpr`, `risk_at_coverage` or `coverage_at_risk`, such as 0.95."""
     null_value: float | None = None
@@ -93,8 +102,16 @@ class Contrast(Settings):
             yield "`direction: equivalent` needs a margin, and no other direction takes one"
         if self.reference == self.condition:
             yield "reference and condition are the same"
-        if self.measure in get_args(Measure):
-            for key in ("readout", "against", "against_condition", "adds_to", "predictions", "at"):
+        if self.measure not in get_args(Metric):
+            for key in (
+                "readout",
+                "against",
+                "against_condition",
+                "adds_to",
+                "predictions",
+                "test_set",
+                "at",
+            ):
                 if getattr(self, key) is not None:
                     yield f"measure {self.measure} takes no {key}; use a metric, such as auroc2"
             return
@@ -125,6 +142,16 @@ class Contrast(Settings):
         return [name for name in (self.condition, self.reference, self.against_condition) if name]
 
     @property
+    def is_about_training(self) -> bool:
+        return self.measure in get_args(TrainingMeasure)
+
+    @property
+    def readouts(self) -> Iterator[tuple[str, str]]:
+        """Each readout that it names, with each condition that it is read in."""
+        for condition in filter(None, (self.condition, self.reference)):
+            yield from ((score.readout, where) for score, where in self.terms(condition))
+
+    @property
     def null(self) -> float:
         return self.null_value or 0.0
 
@@ -134,9 +161,9 @@ class Contrast(Settings):
         if not self.readout:
             return []
         predictions = "softmax" if self.adds_to else self.predictions or "own"
-        first = Score(self.readout, self.measure, predictions, self.at, self.adds_to)
+        first = Score(self.readout, self.measure, predictions, self.at, self.adds_to, self.test_set)
         second = self.against or self.adds_to
-        return [first, Score(second, self.measure, predictions, self.at)] if second else [first]
+        return [first, first._replace(readout=second, added_to=None)] if second else [first]
 
     def terms(self, condition: str) -> list[tuple[Score, str]]:
         """Each of `scores` with the condition that it is read in, for `condition` or for the reference."""

@@ -7,6 +7,8 @@ from pcprobe.confidence.readouts import READOUTS
 MEASURES = {
     "delta": "the probe's advantage over softmax (Δ)",
     "movement": "latent movement",
+    "upper_movement": "the lesser relative movement of the top two hidden layers",
+    "gradient_cosine": "the least cosine of a hidden layer's gradient with backpropagation's",
     "softmax_accuracy": "softmax accuracy",
     "probe_accuracy": "the probe's accuracy",
     "softmax_auroc2": "softmax AUROC₂",
@@ -51,6 +53,13 @@ def _compared(contrast: Contrast) -> tuple[str, str]:
 
 
 def question(contrast: Contrast) -> str:
+    asked = _question(contrast)
+    if not contrast.test_set:
+        return asked
+    return f"On the test set {contrast.test_set}: {asked[0].lower()}{asked[1:]}"
+
+
+def _question(contrast: Contrast) -> str:
     what, other = _compared(contrast)
     if threshold := ratio_threshold(contrast):
         side = "more" if contrast.direction == "greater" else "less"

@@ -19,6 +19,8 @@ class Images(NamedTuple):
     """Where each test image came from: its `file` in a folder, or its `index` in an array."""
     notes: list[str]
     """How the split was made, and what was passed over."""
+    held_out: np.ndarray | None = None
+    """The test images of the classes that are held out."""
 
     def counts(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the training and of the test images, by label."""

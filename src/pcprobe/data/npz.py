@@ -10,7 +10,7 @@ from pcprobe.data.arrangement import arranged, held_out_note
 from pcprobe.data.depth import Range, as_bytes, require_visible, require_within
 from pcprobe.data.images import Images, first_few
 from pcprobe.data.pictures import MAX_ARRAY_BYTES, fitted_arrays, require_one_size
-from pcprobe.data.settings import MAX_IMAGES, Data
+from pcprobe.data.settings import MAX_IMAGES, Data, Size
 from pcprobe.errors import InputError
 
 ARRAYS = (
@@ -89,6 +89,15 @@ def _labels(labels: np.ndarray, count: int, name: str) -> np.ndarray:
     if labels.dtype.kind == "S":
         labels = np.char.decode(labels, "utf-8", "backslashreplace")
     return labels.ravel()
+
+
+def npz_test_images(path: Path, size: Size, pixel_range: Range | None) -> tuple[np.ndarray, np.ndarray]:
+    """The file's test images, or all if it has no split; and their classes."""
+    *_, (image_key, images), (label_key, labels) = _read_arrays(path)[0].items()
+    name = f"{image_key} in {path}"
+    pixels = _channels_last(images, name)
+    classes = _labels(labels, len(pixels), f"{label_key} in {path}")
+    return fitted_arrays(_in_8_bits(pixels, pixel_range, name), size), classes
 
 
 def from_npz(data: Data, path: Path) -> Images:

@@ -29,7 +29,7 @@ class Listing(NamedTuple):
     """What is not a picture, by its suffix."""
 
 
-def _files(folder: Path) -> tuple[dict[str, Path], list[str]]:
+def pictures_under(folder: Path) -> tuple[dict[str, Path], list[str]]:
     """The pictures under `folder`, and the other files' names. Hidden files are in neither."""
     if not folder.is_dir():
         raise InputError(f"data_dir: {folder} is not a folder")
@@ -55,11 +55,11 @@ def _files(folder: Path) -> tuple[dict[str, Path], list[str]]:
 
 def holds_images(source: str, place: Path) -> bool:
     """Being there is not enough: the default `data_dir` may well exist, for the public data sets."""
-    return place.is_file() if source == "npz" else place.is_dir() and bool(_files(place)[0])
+    return place.is_file() if source == "npz" else place.is_dir() and bool(pictures_under(place)[0])
 
 
 def listing(data: Data, folder: Path) -> Listing:
-    pictures, others = _files(folder)
+    pictures, others = pictures_under(folder)
     if not pictures:
         raise InputError(f"data_dir: {folder} holds no pictures ({', '.join(sorted(PICTURES))})")
     parts = [tuple(name.split("/")) for name in pictures]

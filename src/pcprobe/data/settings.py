@@ -1,13 +1,13 @@
 """Which images a study uses, and how they are batched."""
 
 import unicodedata
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from pcprobe.errors import InputError
-from pcprobe.settings import Count, Positive, Settings, Steps
+from pcprobe.settings import Count, Distinct, Positive, Settings, Steps
 
 TEST_IMAGES = {
     "cifar10": 10_000,
@@ -16,6 +16,7 @@ TEST_IMAGES = {
     "fashion-mnist": 10_000,
     "mnist": 10_000,
 }
+PublicSource = Literal["cifar10", "cifar100", "digits", "fashion-mnist", "mnist"]
 OWN_SOURCES = ("folder", "npz")
 MAX_IMAGES = 300_000
 CLASS = "<class>"
@@ -29,18 +30,30 @@ def _class_folders(pattern: str) -> str:
     return str(path)
 
 
+def _at_home(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder {path.parts[0]}") from None
+
+
+UserPath = Annotated[Path, AfterValidator(_at_home)]
 ClassFolders = Annotated[str, AfterValidator(_class_folders)]
 PixelValue = Annotated[float, Field(ge=-1e30, le=1e30)]
 
 
 class Data(Settings):
-    source: Literal["cifar10", "cifar100", "digits", "fashion-mnist", "mnist", "folder", "npz"]
+    source: Literal[PublicSource, "folder", "npz"]
     """A public data set, or your own images as a `folder` or an `npz` file."""
     size: Size = 32
     """A number crops and resizes each image to an RGB square of that side. `native` keeps the images' own
     size and channels."""
     train_images: Count | None = None
     """Train on only the first so many images."""
+    held_out_classes: Annotated[tuple[str | int, ...], Distinct, Field(min_length=1)] | None = None
+    """Leave these classes out of training and of the clean test images. A test set can then show them."""
     test_share: Positive = Field(0.2, lt=1)
     """The share of each class that is held out for testing, if your images have no split of their own."""
     train_folders: ClassFolders | None = None

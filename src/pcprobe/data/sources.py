@@ -7,6 +7,7 @@ import numpy as np
 from pcprobe.data import cifar, mnist
 from pcprobe.data.batches import Split
 from pcprobe.data.folder import from_folder
+from pcprobe.data.held_out import without_classes
 from pcprobe.data.images import Images
 from pcprobe.data.npz import from_npz
 from pcprobe.data.own_files import holds_images
@@ -75,6 +76,10 @@ def is_in(source: str, place: Path) -> bool:
 
 def load_images(data: Data, place: Path) -> Images:
     """Both splits. `place` is the study's `data_dir`."""
+    if data.held_out_classes:
+        whole = load_images(data.model_copy(update={"held_out_classes": None, "train_images": None}), place)
+        images = without_classes(whole, data.held_out_classes)
+        return images._replace(train=_first_images(images.train, data))
     if data.source in OWN_SOURCES:
         images = from_folder(data, place) if data.source == "folder" else from_npz(data, place)
         return images._replace(train=_first_images(images.train, data))
@@ -88,9 +93,15 @@ def load_images(data: Data, place: Path) -> Images:
     return Images(train, test, _public_classes(data.source, place), {"index": index}, [note])
 
 
+def public_test_images(source: str, place: Path, size: Size) -> tuple[np.ndarray, np.ndarray]:
+    """With the name of each one's class."""
+    split = _public_split(Data.model_validate({"source": source, "size": size}), place, train=False)
+    return split.images, np.array(_public_classes(source, place))[split.labels]
+
+
 def load_split(data: Data, place: Path, train: bool) -> Split:
     """The training or the test images alone."""
-    if data.source not in OWN_SOURCES:
+    if data.source not in OWN_SOURCES and not data.held_out_classes:
         return _public_split(data, place, train)
     images = load_images(data, place)
     return images.train if train else images.test

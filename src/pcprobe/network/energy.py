@@ -12,6 +12,8 @@ from pcprobe.network.base import Network
 from pcprobe.network.noise import Noise
 from pcprobe.network.settings import Descent, Dynamics
 
+Watch = Callable[[int, list[Tensor]], None]
+
 
 class Parts(NamedTuple):
     """α_gen·E_gen and α_disc·E_disc."""
@@ -102,12 +104,18 @@ class Energy(NamedTuple):
         leaves = [latent.detach().requires_grad_() for latent in latents]
         return torch.autograd.grad(self.parts(leaves).total.sum(), leaves)
 
-    def settle(self, noise: Noise | None = None) -> list[list[Tensor]]:
-        """The last `dynamics.samples` states."""
-        if self.dynamics.rule != "error_based":
-            return last_states(self.start, lambda _step, z, _m: self.slopes(z), self.dynamics, noise)
-        zeros = [torch.zeros_like(latent) for latent in self.start]
-        errors = descend(zeros, lambda _step, e, _m: self._error_slopes(e), self.dynamics)
+    def settle(self, noise: Noise | None = None, watch: Watch | None = None) -> list[list[Tensor]]:
+        """The last `dynamics.samples` states. `watch` is shown the latents before each step."""
+        on_errors = self.dynamics.rule == "error_based"
+
+        def gradient(step: int, state: list[Tensor], _velocities: list[Tensor]) -> Sequence[Tensor]:
+            if watch:
+                watch(step, self._latents(state) if on_errors else state)
+            return self._error_slopes(state) if on_errors else self.slopes(state)
+
+        if not on_errors:
+            return last_states(self.start, gradient, self.dynamics, noise)
+        errors = descend([torch.zeros_like(latent) for latent in self.start], gradient, self.dynamics)
         with torch.no_grad():
             return [self._latents(errors)]
 

@@ -1,6 +1,6 @@
 """Evaluate a network on test images: both readouts, as the columns of a per-image table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from pcprobe.network.checks import probe_errors
 from pcprobe.network.energy import Parts
 from pcprobe.network.noise import Noise
 from pcprobe.network.probe import Reading
-from pcprobe.network.settings import ProbeSettings, RunSettings
+from pcprobe.network.settings import Dynamics, ProbeSettings, RunSettings
 from pcprobe.network.solvers import SOLVERS, candidate
 
 BATCH = 128
@@ -62,7 +62,78 @@ def table_of(batches: list[Columns], split: Split) -> pd.DataFrame:
     return pd.DataFrame({"image": np.arange(count), "label": split.labels[:count]} | columns)
 
 
+def solver_check(
+    solver: str, network: Network, split: Split, settings: ProbeSettings
+) -> tuple[bool, dict[str, float]]:
+    """Whether the solver follows `literal` closely enough, and its errors."""
+    energy_error, movement_error = probe_errors(solver, network, split, settings)
+    passes = energy_error <= settings.energy_tolerance and movement_error <= settings.movement_tolerance
+    return passes, {"energy_error": energy_error, "movement_error": movement_error}
+
+
+def _chosen_solver(
+    network: Network, split: Split, settings: ProbeSettings, steps: Sequence[int]
+) -> dict[str, Any]:
+    """The solver that passes its check at every one of `steps`, with the errors that decided it."""
+    dynamics = settings.dynamics
+    errors: dict[str, float] = {}
+    solver = candidate(settings.solver, network, dynamics) if dynamics.steps else "literal"
+    for count in sorted(filter(None, steps)) if solver != "literal" else ():
+        stopped = settings.model_copy(update={"dynamics": dynamics.model_copy(update={"steps": count})})
+        passes, errors = solver_check(solver, network, split, stopped)
+        if not passes:
+            return {"solver": "literal"} | errors
+    return {"solver": solver} | errors
+
+
+def _require_fit(network: Network, split: Split, settings: ProbeSettings) -> None:
+    if (settings.images or 0) > len(split.labels):
+        raise InputError(f"{settings.images} images were asked for, but the test set has {len(split.labels)}")
+    if split.labels.max() >= network.classes:
+        raise InputError(f"the network has {network.classes} classes, the data {split.labels.max() + 1}")
+    if settings.dynamics.reconstruct_image and network.down[0] is None:
+        raise InputError("this condition reconstructs the image, but the checkpoint has no map for that")
+
+
+def _require_finite(table: pd.DataFrame, dynamics: Dynamics) -> None:
+    computed = table if dynamics.has_logits else table.filter(regex="^(?!logit)")
+    for name in computed.columns[~np.isfinite(computed).all()]:
+        raise InputError(f"settling diverged: {name} is not finite")
+
+
 @torch.no_grad()
+def evaluate_at(
+    network: Network,
+    split: Split,
+    settings: ProbeSettings,
+    steps: Sequence[int],
+    *,
+    report: Report,
+    columns: Callable[[Reading], Columns] = probe_columns,
+    measure: Callable[[torch.Tensor, Reading], Columns] | None = None,
+) -> tuple[list[pd.DataFrame], dict[str, Any]]:
+    """A table after each of `steps`, from one settling; and which solver made them, with its errors.
+
+    The first table also has what `measure` makes of each batch's images and reading.
+    """
+    _require_fit(network, split, settings)
+    facts = _chosen_solver(network.eval(), split, settings, steps)
+    probe = SOLVERS[facts["solver"]].probe(network, settings.dynamics)
+    batches: list[list[Columns]] = []
+    for part, (images, labels) in input_batches(network, split, settings):
+        report(part.start, settings.images or len(split.labels), facts["solver"])
+        readings = probe.at_steps(images, labels, Noise((settings.seed, part.start)), steps)
+        if settings.cross_entropy:
+            readings = list(map(_with_cross_entropy, readings))
+        batches.append(list(map(columns, readings)))
+        if measure:
+            batches[-1][0] |= measure(images, readings[0])
+    tables = [table_of(list(each), split) for each in zip(*batches, strict=True)]
+    for table in tables:
+        _require_finite(table, settings.dynamics)
+    return [table.assign(solver=facts["solver"]) for table in tables], facts
+
+
 def evaluate(
     network: Network,
     split: Split,
@@ -71,30 +142,9 @@ def evaluate(
     columns: Callable[[Reading], Columns] = probe_columns,
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and which solver made it with the errors that decided it."""
-    count, dynamics = settings.images or len(split.labels), settings.dynamics
-    if count > len(split.labels):
-        raise InputError(f"{count} images were asked for, but the test set has {len(split.labels)}")
-    if split.labels.max() >= network.classes:
-        raise InputError(f"the network has {network.classes} classes, the data {split.labels.max() + 1}")
-    if dynamics.reconstruct_image and network.down[0] is None:
-        raise InputError("this condition reconstructs the image, but the checkpoint has no map for that")
-    network.eval()
-    solver, errors = candidate(settings.solver, network, dynamics) if dynamics.steps else "literal", {}
-    if solver != "literal":
-        energy_error, movement_error = probe_errors(solver, network, split, settings)
-        errors = {"energy_error": energy_error, "movement_error": movement_error}
-        if energy_error > settings.energy_tolerance or movement_error > settings.movement_tolerance:
-            solver = "literal"
-    probe, batches = SOLVERS[solver].probe(network, dynamics), []
-    for part, (images, labels) in input_batches(network, split, settings):
-        report(part.start, count, solver)
-        reading = probe(images, labels, Noise((settings.seed, part.start)))
-        batches.append(columns(_with_cross_entropy(reading) if settings.cross_entropy else reading))
-    table = table_of(batches, split)
-    computed = table if dynamics.has_logits else table.filter(regex="^(?!logit)")
-    for name in computed.columns[~np.isfinite(computed).all()]:
-        raise InputError(f"settling diverged: {name} is not finite")
-    return table.assign(solver=solver), {"solver": solver} | errors
+    steps = [settings.dynamics.steps]
+    (table,), facts = evaluate_at(network, split, settings, steps, report=report, columns=columns)
+    return table, facts
 
 
 @torch.no_grad()

@@ -14,6 +14,8 @@ class Noise:
     key: tuple[int, ...] = ()
     replayed: bool = False
     """Make `sums` of the very increments that `increments` gives, so that the solvers can be compared."""
+    shared: bool = False
+    """Give every image of the batch the same increments."""
 
     def fork(self, *key: int) -> Self:
         return replace(self, key=(*self.key, *key))
@@ -21,7 +23,10 @@ class Noise:
     def increments(self, layer: int, like: Tensor) -> Iterator[Tensor]:
         """Standard normal draws for each step. They do not depend on the precision or layout of `like`."""
         seed = int(SeedSequence([*self.key, layer]).generate_state(1)[0])
-        random, shape = torch.Generator(like.device).manual_seed(seed), like.movedim(1, -1).shape
+        random, shape = (
+            torch.Generator(like.device).manual_seed(seed),
+            (like[:1] if self.shared else like).movedim(1, -1).shape,
+        )
         while True:
             drawn = torch.randn(shape, generator=random, device=like.device, dtype=torch.float32)
             yield drawn.movedim(-1, 1).to(like.dtype)

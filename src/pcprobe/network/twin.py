@@ -5,6 +5,7 @@ its error. The papers' rule hardly learns from such errors, but the other rules 
 """
 
 import copy
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -52,5 +53,11 @@ class PreciseProbe:
         self.probe = LiteralProbe(twin_of(network) if moving else network, dynamics)
 
     def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
-        reading = self.probe(images.to(self.probe.network.like), labels, noise)
-        return reading._replace(logits=reading.logits.to(images), features=reading.features.to(images))
+        return self.at_steps(images, labels, noise, [self.probe.dynamics.steps])[0]
+
+    def at_steps(self, images: Tensor, labels: Tensor, noise: Noise, steps: Sequence[int]) -> list[Reading]:
+        readings = self.probe.at_steps(images.to(self.probe.network.like), labels, noise, steps)
+        return [
+            each._replace(logits=each.logits.to(images), features=each.features.to(images))
+            for each in readings
+        ]

@@ -22,7 +22,7 @@ from pcprobe.files import copy_atomically, locked
 from pcprobe.pipeline import ledger, processes, store, superseded, terminal, upkeep
 from pcprobe.pipeline.code import node_modules, node_named
 from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import DATA, Folder, Job, work_for
+from pcprobe.pipeline.job import IMAGES, Folder, Job, work_for
 from pcprobe.pipeline.ledger import Ledger
 from pcprobe.pipeline.runner import Call, run_job, run_lock
 from pcprobe.pipeline.study import BaseStudy
@@ -313,7 +313,7 @@ class Pipeline:
         first = state.first_job(job.run) if job.name in self.forced and job.run else None
         if first and first in scheduled and first.name not in self.forced and state.came_by_import(first):
             raise InputError(f"{job.run} was imported without its checkpoint; only retraining rebuilds it")
-        if job.name == DATA and (self.folder / DATA).exists():  # It may be the only copy of the images.
+        if job.name in IMAGES and (self.folder / job.name).exists():  # It may be their only copy.
             node_named(job.node).require_source(work_for(job, self.folder))
         for earlier in state.prerequisites(job):
             is_imported = earlier.run and state.is_imported(earlier.run)

@@ -11,7 +11,7 @@ from pcprobe.pipeline.bundle import Bundle
 from pcprobe.pipeline.code import is_costly, node_modules, node_named
 from pcprobe.pipeline.formats import embedded, encode
 from pcprobe.pipeline.freshness import Freshness
-from pcprobe.pipeline.job import DATA, Folder, Job, run_of, work_for
+from pcprobe.pipeline.job import IMAGES, Folder, Job, run_of, work_for
 from pcprobe.pipeline.numbers import ABSENT, CLOSE, compare
 from pcprobe.pipeline.registration import amendments, plan_changes, read_registration
 from pcprobe.pipeline.review import REVIEW_KEYS, review, review_settings
@@ -100,7 +100,7 @@ def _hashes(state: Freshness) -> Check:
             continue
         if receipt["code"] != state.checks.code:
             older.add(job.node)
-        for path in (folder / name for name in job.outputs.values() if name != DATA):
+        for path in (folder / name for name in job.outputs.values() if name not in IMAGES):
             stamp = (path.exists() and embedded(path)) or {}
             if any(receipt.get("as_stored", receipt).get(key) != value for key, value in stamp.items()):
                 check.fail(path, f"the provenance inside it is not that in {folder / job.receipt}")
@@ -166,7 +166,7 @@ def _to_replay(state: Freshness) -> Iterator[Job]:
         suffixes = {Path(name).suffix for name in job.outputs.values()}
         is_same_code = (state.receipt(job) or {})["code"] == state.checks.code
         is_readable = bool(suffixes & set(NUMERIC)) or (is_same_code and ".md" in suffixes)
-        if is_readable and job.name != DATA and not (job.run and state.is_imported(job.run)):
+        if is_readable and job.name not in IMAGES and not (job.run and state.is_imported(job.run)):
             yield job
 
 

@@ -12,7 +12,7 @@ from pcprobe.files import canonical, digest, read_json, write_atomically
 from pcprobe.pipeline import version_1
 from pcprobe.pipeline.code import is_costly, node_named
 from pcprobe.pipeline.formats import encode_outputs
-from pcprobe.pipeline.job import DATA, Folder, Job, work_for
+from pcprobe.pipeline.job import IMAGES, Folder, Job, work_for
 from pcprobe.pipeline.ledger import Ledger
 from pcprobe.pipeline.receipts import Receipt, result_hash
 from pcprobe.pipeline.store import NUMERIC
@@ -105,7 +105,7 @@ class Checks:
         """For a job that is cheap, and whose files are intact. A figure is simply drawn again."""
         if receipt["code"] == self.code:
             return Outcome("same")
-        if job.name == DATA:
+        if job.name in IMAGES:
             return self._data(job, receipt)
         if not any(name.endswith(NUMERIC) for name in job.outputs.values()):
             return Outcome("reworded", "other code made it")

@@ -44,6 +44,9 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "convolutions": 1,
     "channels": [],
     "dense": [],
+    # Readings and test sets
+    "variance_noise": 0.01,
+    "unfamiliar": False,
     # Hypotheses
     "exploratory": False,
     "gates": {},

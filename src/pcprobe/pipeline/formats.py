@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pcprobe.errors import InputError
 from pcprobe.files import canonical, json_bytes, read_json
-from pcprobe.pipeline.job import DATA, Job
+from pcprobe.pipeline.job import IMAGES, Job
 
 KEY = "pcprobe"
 
@@ -55,7 +55,7 @@ def encode(payload: Any, suffix: str, provenance: dict[str, Any]) -> bytes:
 def encode_outputs(job: Job, payloads: Mapping[str, Any], provenance: dict[str, Any]) -> dict[str, bytes]:
     """The images' file depends on nothing but the images, since its hash is part of every run's identity."""
     return {
-        key: encode(payloads[key], Path(name).suffix, {"format": 1} if name == DATA else provenance)
+        key: encode(payloads[key], Path(name).suffix, {"format": 1} if name in IMAGES else provenance)
         for key, name in job.outputs.items()
     }
 

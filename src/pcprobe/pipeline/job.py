@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DATA = "results/data.safetensors"
+TEST_SETS = "results/test-sets/data.safetensors"
+IMAGES = (DATA, TEST_SETS)
+"""These are identified by their content alone, and are made again only from sources that are at hand."""
 REVIEW = "results/review.json"
 MANIFEST = "manifest.json"
 """The file that makes a folder a bundle."""

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from pcprobe.confidence.readouts.base import Readout
 
-MODULES = ("logits", "best", "ensemble", "energies")
+MODULES = ("logits", "best", "ensemble", "energies", "settling", "distances")
 """The files in this package that have a list named READOUTS, in the order for showing them."""
 
 READOUTS: dict[str, Readout] = {

@@ -63,7 +63,7 @@ class Seeds:
 
 @dataclass(frozen=True)
 class Outputs:
-    """What one network gave for each image. `outputs["energy"]` is (image, class)."""
+    """What one network gave. `outputs["energy"]` is (image, class), and a single column is (image, 1)."""
 
     table: "pd.DataFrame"
     registered: int = 0
@@ -74,6 +74,8 @@ class Outputs:
     """All runs of its condition, this one among them."""
 
     def __getitem__(self, name: str) -> np.ndarray:
+        if name in self.table:
+            return self.table[[name]].to_numpy(np.float64)
         return self._logits if name == "logit" else by_class(self.table, name)
 
     @cached_property
@@ -85,7 +87,7 @@ class Outputs:
         return logits
 
     def has(self, name: str) -> bool:
-        return bool(numbered_columns(self.table, name))
+        return name in self.table or bool(numbered_columns(self.table, name))
 
     def labels(self) -> np.ndarray:
         return (self.seeds or Seeds([self.table])).labels
@@ -108,6 +110,11 @@ def largest_logit(outputs: Outputs) -> np.ndarray:
     return outputs["logit"].argmax(axis=1)
 
 
+def network_answer(outputs: Outputs) -> np.ndarray:
+    """Softmax's prediction or, for a network without logits, the probe's."""
+    return largest_logit(outputs) if outputs.has("logit") else outputs["energy"].argmin(axis=1)
+
+
 @dataclass(frozen=True)
 class Readout:
     name: str
@@ -127,6 +134,8 @@ class Readout:
     """Unless it needs only logits, readouts.parquet keeps its confidence as `<name>_<stored_as>`."""
     stated_logits: Callable[[Outputs], np.ndarray] | None = None
     """If it states a probability for each class, the logits of those. ECE, Brier score and NLL need them."""
+    cost: str | None = None
+    """The work for one image, in a few words. By default a pass, or for energies a settling of each class."""
 
     def predicted(self, outputs: Outputs, predictions: str) -> np.ndarray:
         """The classes that it is judged on: its `own` predictions, or those of `softmax`."""
@@ -134,7 +143,11 @@ class Readout:
 
     @property
     def predicts_as_softmax(self) -> bool:
-        return self.predict is largest_logit
+        return self.predict in (largest_logit, network_answer)
+
+    @property
+    def work(self) -> str:
+        return self.cost or ("one pass" if self.from_logits else "a settling for each class")
 
     @property
     def from_logits(self) -> bool:

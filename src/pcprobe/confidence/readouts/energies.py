@@ -6,7 +6,17 @@ from pcprobe.confidence.baselines import checked_matrix
 from pcprobe.confidence.readouts.base import Outputs, Readout
 
 
-def _probe(name: str, title: str, description: str, source: str) -> Readout:
+def lowest_wins(
+    name: str,
+    title: str,
+    description: str,
+    *,
+    source: str,
+    cost: str | None = None,
+    stored_as: str = "margin",
+) -> Readout:
+    """A readout that predicts the class with the lowest `source`, and is as sure as its lead is large."""
+
     def predict(outputs: Outputs) -> np.ndarray:
         return outputs[source].argmin(axis=1)
 
@@ -17,21 +27,29 @@ def _probe(name: str, title: str, description: str, source: str) -> Readout:
         others = np.where(is_predicted, np.inf, energies)
         return (others.min(axis=1) - energies[is_predicted]).astype(np.float32)
 
-    return Readout(name, title, description, margin, predict, needs=(source,), stored_as="margin")
+    return Readout(name, title, description, margin, predict, needs=(source,), stored_as=stored_as, cost=cost)
 
 
 READOUTS = [
-    _probe(
+    lowest_wins(
         "probe",
         "settled probe",
         "The gap between the two lowest energies, after the network settles with each class clamped in turn.",
         source="energy",
     ),
-    _probe(
+    lowest_wins(
         "unsettled",
         "unsettled probe",
         "The same gap between energies, taken at the feedforward state, before any settling.",
         source="unsettled_energy",
+        cost="a pass up and a pass down",
+    ),
+    lowest_wins(
+        "linearised",
+        "linearised probe",
+        "The same gap, between the energies that the network would settle at if it were locally linear.",
+        source="linearised_energy",
+        cost="a pass, and a pass back for each class",
     ),
     Readout(
         "lowest_energy",

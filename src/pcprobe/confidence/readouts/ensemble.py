@@ -28,5 +28,6 @@ READOUTS = [
         _log_odds,
         predict=lambda outputs: _log_probabilities(outputs).argmax(axis=1),
         stated_logits=_log_probabilities,
+        cost="a pass for each seed",
     )
 ]

@@ -14,8 +14,8 @@ def held_out_temperatures(logits: np.ndarray, true_logit: np.ndarray, registered
     index, temperatures = np.arange(len(logits)), np.ones(len(logits))
     first = index < registered if len(logits) >= 2 * registered else index % 2 == 0
     for fold in (first, ~first):
-        if not fold.all():
-            temperatures[fold] = fit_temperature(logits[~fold], true_logit[~fold])
+        if (others := ~fold & ~np.isnan(true_logit)).any():  # An unfamiliar image has no true class.
+            temperatures[fold] = fit_temperature(logits[others], true_logit[others])
     return temperatures
 
 

@@ -21,6 +21,8 @@ from pcprobe.network.settings import Dynamics
 
 Force = tuple[float, Array]
 """A part of the energy's gradient at a layer, as a weight and an array."""
+Watch = Callable[[int], None]
+"""Is told how many steps are done, while the shifts and the errors are those of that state."""
 
 
 @dataclass(slots=True)
@@ -148,11 +150,15 @@ class Settling:
             self.shifts[level] = _sum(self.up[level - 1].follow(self.shifts[level - 1]), errors[level])
             self.terms[level - 1].error = errors[level]
 
-    def _descend(self, positions: list[Any], forces_at: Callable[[int], list[list[Force]]]) -> None:
+    def _descend(
+        self, positions: list[Any], forces_at: Callable[[int], list[list[Force]]], watch: Watch | None = None
+    ) -> None:
         """Momentum descent on the latents' entries of `positions`."""
         velocities: dict[int, Array] = {}
         for step in range(self.dynamics.steps):
             forces = forces_at(step)
+            if watch:
+                watch(step)
             for level in range(1, self.top):
                 if not forces[level]:
                     continue
@@ -172,16 +178,18 @@ class Settling:
         kernels.advance(position.ravel(), velocity.ravel(), arrays, weights, descent, moved.ravel())
         return moved
 
-    def settle(self) -> None:
-        """Afterwards, each term has its settled error."""
+    def settle(self, watch: Watch | None = None) -> None:
+        """Afterwards, each term has its settled error. `watch` is called at every state, the last too."""
         if self.dynamics.rule == "error_based":
             errors: list[Array | None] = [None] * len(self.layers)
-            self._descend(errors, lambda _step: self._error_forces(errors))
+            self._descend(errors, lambda _step: self._error_forces(errors), watch)
             self._propagate(errors)
             self._evaluate(self.terms[-1])
         else:
-            self._descend(self.shifts, lambda _step: self._forces(None))
+            self._descend(self.shifts, lambda _step: self._forces(None), watch)
             self.evaluate()
+        if watch:
+            watch(self.dynamics.steps)
 
     def settle_incrementally(self, beta: float, update: Callable[[], None]) -> None:
         """`update` steps the weights by their gradients, and clears those. The last step's are left."""

@@ -1,5 +1,6 @@
 """Training gradients and the probe, by the exact solver. network/rules.py defines what they must equal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from pcprobe.network.exact.perceptron import perceptron
 from pcprobe.network.exact.settling import Settling
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import READOUTS, Lesson, Losses, statistics_momentum
-from pcprobe.network.probe import Reading, gathered
+from pcprobe.network.probe import Follow, Reading, gathered
 from pcprobe.network.rules import contrastive_loss
 from pcprobe.network.settings import Dynamics
 
@@ -141,18 +142,39 @@ class ExactProbe:
     def __init__(self, network: Network, dynamics: Dynamics) -> None:
         self.network, self.dynamics = network, dynamics
 
-    @np.errstate(all="ignore")
     def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
+        return self.at_steps(images, labels, noise, [self.dynamics.steps])[0]
+
+    @np.errstate(all="ignore")
+    def at_steps(self, images: Tensor, labels: Tensor, noise: Noise, steps: Sequence[int]) -> list[Reading]:
         settling = Settling(self.network, self.dynamics, as_array(images))
-        columns: list[Any] = []
+        columns: dict[int, list[Any]] = {step: [] for step in steps}
+        unsettled: list[Array] = []
+
+        def watch(step: int) -> None:
+            if step == 0:
+                unsettled.append(settling.energies().sum(0))
+            if step in columns:
+                found = [*settling.energies(), unsettled[-1], settling.movement()]
+                columns[step].append(map(torch.from_numpy, found))
+
         for k in range(self.network.classes):
             settling.clamp(_one_hot(self.network, np.full(len(labels), k)))
-            settling.evaluate()
-            unsettled = settling.energies().sum(0)
-            settling.settle()
-            columns.append(map(torch.from_numpy, [*settling.energies(), unsettled, settling.movement()]))
+            settling.settle(watch)
         logits = settling.logits if self.dynamics.has_logits else np.full_like(settling.layers[-1], np.nan)
-        return gathered(columns, labels, torch.from_numpy(logits), as_tensor(settling.layers[-2]))
+        features = as_tensor(settling.layers[-2])
+        return [gathered(columns[step], labels, torch.from_numpy(logits), features) for step in steps]
+
+    @np.errstate(all="ignore")
+    def follow(self, images: Tensor, classes: Tensor, show: Follow, noise: Noise) -> None:
+        settling = started(self.network, images, classes, self.dynamics)
+
+        def watch(_step: int) -> None:
+            pairs = zip(settling.shifts[1:-1], settling.layers[1:-1], strict=True)
+            shifts = [np.zeros_like(layer) if shift is None else shift for shift, layer in pairs]
+            show(torch.from_numpy(settling.energies().sum(0)), list(map(torch.from_numpy, shifts)))
+
+        settling.settle(watch)
 
     @np.errstate(all="ignore")
     def clamped(self, images: Tensor, classes: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:

@@ -1,5 +1,8 @@
 """The K-way energy probe, by the reduced solver. Without noise, all classes share the slow layers."""
 
+from collections.abc import Sequence
+from functools import cache
+
 import torch
 from torch import Tensor
 from torch.linalg import vecdot
@@ -29,10 +32,23 @@ class FastProbe:
     def __init__(self, network: Backbone, dynamics: Dynamics) -> None:
         self.reduced = Reduced(network, dynamics)
         self.clamps = network.one_hot(torch.arange(network.classes, device=network.like.device))[None]
+        self.stopped_at = cache(
+            lambda steps: FastProbe(network, dynamics.model_copy(update={"steps": steps}))
+        )
+
+    def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
+        return self.at_steps(images, labels, noise, [self.reduced.dynamics.steps])[0]
 
     @torch.no_grad()
-    def __call__(self, images: Tensor, labels: Tensor, noise: Noise) -> Reading:
-        sweep = self.reduced.sweep(images)
+    def at_steps(self, images: Tensor, labels: Tensor, noise: Noise, steps: Sequence[int]) -> list[Reading]:
+        """The readings share the sweep, which is most of the work."""
+        sweep, whole = self.reduced.sweep(images), self.reduced.dynamics.steps
+        probes = [self if count == whole else self.stopped_at(count) for count in steps]
+        return [probe._read(sweep, labels, noise) for probe in probes]
+
+    def _read(self, sweep: Sweep, labels: Tensor, noise: Noise) -> Reading:
+        if not self.reduced.dynamics.steps:
+            return self._unmoved(sweep, labels)
         if not self.reduced.dynamics.noise:
             return self._together(sweep, labels)
         columns = [
@@ -61,6 +77,13 @@ class FastProbe:
         energy = _slow_energy(errors) + half_mean_square(sweep.hidden + shift - reduced.prior(clamp))
         movement = torch.stack([pixel_rows(moved).abs_().mean(1) for moved in [*shifts, shift]], 1)
         return reduced.dynamics.alpha_gen * energy, movement.double()
+
+    def _unmoved(self, sweep: Sweep, labels: Tensor) -> Reading:
+        generative = self._unsettled(sweep, _slow_energy(sweep.errors))
+        misses = half_mean_square(self.clamps - sweep.logits[:, None], 2).double()
+        parts = Parts(generative, self.reduced.dynamics.alpha_disc * misses)
+        movement = generative.new_zeros(len(labels), 2, len(sweep.slow) + 1)
+        return Reading(sweep.logits, parts, parts.total, movement, sweep.hidden)
 
     def _unsettled(self, sweep: Sweep, slow_energy: Tensor) -> Tensor:
         prior_error = self.reduced.prior_error(sweep, self.clamps)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from pcprobe.data.fingerprint import RECORDS, fingerprint
-from pcprobe.data.settings import MAX_IMAGES, OWN_SOURCES, TEST_IMAGES, Data, require_test_images
+from pcprobe.data.settings import MAX_IMAGES, OWN_SOURCES, TEST_IMAGES, Data, UserPath, require_test_images
 from pcprobe.errors import InputError
 from pcprobe.files import digest
 from pcprobe.network.architectures.papers import Papers
@@ -39,15 +39,6 @@ class Evaluation(Settings):
     """How many test images are evaluated, from the first."""
 
 
-def _at_home(path: Path) -> Path:
-    if "\0" in str(path):
-        raise ValueError("a path cannot hold a null character")
-    try:
-        return path.expanduser()
-    except RuntimeError:
-        raise ValueError(f"there is no home folder {path.parts[0]}") from None
-
-
 def _registered_images(folder: Folder) -> str | None:
     """The registered `data.sha256`. It is for the audit to report a damaged registration."""
     with suppress(InputError):
@@ -70,7 +61,7 @@ AnyCondition = Annotated[
 class NetworkStudy(BaseStudy):
     data: Data
     """The images that the networks are trained and tested on. See docs/data.md."""
-    data_dir: Annotated[Path, AfterValidator(_at_home)] = Path("data")
+    data_dir: UserPath = Path("data")
     """Where the data set is, or is downloaded to. For the source `npz`, the file."""
     device: Device = "cpu"
     """`auto` uses CUDA if it is there, and `cuda` insists on it. See docs/cluster.md."""

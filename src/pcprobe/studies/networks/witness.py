@@ -150,7 +150,11 @@ def _compared(table: Any) -> dict[str, Any]:
 
 
 def evaluation_witness(
-    build: Build, probes: list[dict[str, Any]], settings: Callable[..., dict], epochs: Sequence[int] = ()
+    build: Build,
+    probes: list[dict[str, Any]],
+    settings: Callable[..., dict],
+    epochs: Sequence[int] = (),
+    test_sets: Sequence[str] = (),
 ) -> Witness:
     """Every column of the table. `settings(*probes)` gives the job's settings, with these probes in them."""
     parsed = [ProbeSettings(**probe) for probe in probes]
@@ -158,14 +162,18 @@ def evaluation_witness(
     network, task = _miniature(architecture or NARROW, parsed[0])
     if parsed[0].scaling == "own":
         network.standardise(torch.tensor([[0.4], [0.3]]).repeat(1, task.shape[0]))
-    checkpoint = _checkpoint(network.eval(), epochs)
+    inputs = {"checkpoint": _checkpoint(network.eval(), epochs)}
+    if test_sets:
+        made_up = _images(task)
+        parts = {"images": 255 - made_up["test_images"][:2], "labels": made_up["test_labels"][:2]}
+        inputs["test_sets"] = {f"{name}/{key}": value for name in test_sets for key, value in parts.items()}
 
     def columns(solver: str, dtype: torch.dtype) -> Any:
         small: dict[str, Any] = {"images": BATCH, "solver": solver, "check_images": 2}
         small |= {"energy_tolerance": ANY_ERROR, "movement_tolerance": ANY_ERROR}
         small["network"] = architecture.model_dump(mode="json") if architecture else None
         miniature = settings(*(probe | small for probe in probes))
-        (table,) = _run(build, miniature, task, dtype, checkpoint=checkpoint).values()
+        (table,) = _run(build, miniature, task, dtype, **inputs).values()
         return _compared(table)
 
     # Some columns are stored in float32, whatever they were computed in.

@@ -3,21 +3,29 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from pcprobe.analysis.settings import Analysis
+from pcprobe.analysis.settings import Analysis, ReadoutName
+from pcprobe.data.test_sets import OWN_FILES, TestSet
 from pcprobe.errors import InputError
 from pcprobe.files import read_json
 from pcprobe.network.architectures.papers import Papers
-from pcprobe.network.settings import ProbeSettings
-from pcprobe.pipeline.job import Folder, receipt_name
+from pcprobe.network.readings import Grid, Measurement, Readings
+from pcprobe.network.settings import ProbeSettings, RunSettings
+from pcprobe.pipeline.job import DATA, TEST_SETS, Folder, Job, receipt_name
 from pcprobe.pipeline.receipts import read_receipt
 from pcprobe.pipeline.study import Run
 from pcprobe.settings import Count, Distinct, Name, Positive, Seeds, Settings, Sorted, Weight
 from pcprobe.studies.common.papers import departures, published
 from pcprobe.studies.networks.study import SUMMARY, Evaluation, NetworkStudy
+from pcprobe.studies.probe.readings import (
+    faults_of_contrast,
+    faults_of_test_sets,
+    measurements_of,
+    why_unmeasured,
+)
 
 SWEEP = "results/calibration.parquet"
 SELECTION = "results/selection.json"
@@ -30,6 +38,12 @@ class RegisteredEvaluation(Evaluation):
     scored_images: Count | None = None
     """To keep a bundle small: logits and confidences are kept and analysed for only the first so many images.
     Whether each prediction was right is kept for all."""
+    readouts: Annotated[tuple[ReadoutName, ...], Distinct, Sorted] | Literal["all"] | None = None
+    """Costlier readouts to measure although no hypothesis names them. See docs/readouts.md."""
+    variance_noise: Positive = 0.01
+    """The standard deviation of the Langevin noise under which `energy_variance` is measured."""
+    grid: Grid | None = None
+    """Also read each network at other numbers of probe steps, levels of noise and epochs."""
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +85,8 @@ class Temperature(Settings):
 class Study(NetworkStudy):
     evaluation: RegisteredEvaluation
     """The test images that each trained network is read on, and which of them the hypotheses use."""
+    test_sets: Annotated[Mapping[Name, TestSet], Field(max_length=100)] | None = None
+    """Further images to read each network on: corrupted, unfamiliar or from elsewhere. See docs/shift.md."""
     analysis: Analysis = Analysis(significance=0.05, normality=0.05, order=(), hypotheses={})
     """The hypotheses, and the rules that decide them. Without it, the study only describes its runs."""
     calibration: Calibration | None = None
@@ -122,6 +138,99 @@ class Study(NetworkStudy):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        test_sets, networks = self.test_sets or {}, self.network_conditions
+        for fault in faults_of_test_sets(test_sets, self.data):
+            raise ValueError(fault)
+        for claim in self.analysis.claims:
+            for fault in faults_of_contrast(claim.contrast, test_sets, networks):
+                raise ValueError(f"analysis.hypotheses.{claim.key}: {fault}")
+        grid = self.evaluation.grid or Grid()
+        if any(grid.noise or ()) and any(each.rule == "error_based" for each in networks.values()):
+            raise ValueError("evaluation.grid.noise: error-based PC settles without noise")
+        if grid.epochs and not any(self._kept_epochs(name) == grid.epochs for name in networks):
+            raise ValueError("evaluation.grid.epochs: they must come before the last, which is always read")
+        return self
+
+    def with_files(self, folder: Folder) -> Self:
+        study, hashed = super().with_files(folder), {}
+        for name, each in (self.test_sets or {}).items():
+            if each.source in OWN_FILES and each.data_dir and (each.data_dir.exists() or not each.sha256):
+                from pcprobe.data.shifted import files_hash
+
+                try:
+                    hashed[name] = each.model_copy(update={"sha256": files_hash(each, each.data_dir)})
+                except InputError as error:
+                    raise InputError(f"test_sets.{name}.{error}") from None
+        return (
+            study.model_copy(update={"test_sets": {**self.test_sets, **hashed}}) if self.test_sets else study
+        )
+
+    def shared_files(self) -> dict[str, Job]:
+        if not self.test_sets:
+            return super().shared_files()
+        settings = self.plain(include={"data", "test_sets"}) | {"images": self.evaluation.scored}
+        places = {name: str(each.place(self.data_dir)) for name, each in self.test_sets.items()}
+        job = Job("gather_test_sets", {"data": TEST_SETS}, {"data": DATA}, settings, {"places": places})
+        return super().shared_files() | {TEST_SETS: job}
+
+    def _kept_epochs(self, name: str) -> tuple[int, ...]:
+        """Those of the grid's that come before this condition's last."""
+        assert self.training
+        last, grid = self.condition(name).training(self.training).epochs, self.evaluation.grid or Grid()
+        return tuple(epoch for epoch in grid.epochs or () if epoch < last)
+
+    def run_settings(self, name: str, seed: int, alpha: float | None = None) -> RunSettings:
+        settings = super().run_settings(name, seed, alpha)
+        return settings.model_copy(update={"kept_epochs": self._kept_epochs(name)})
+
+    @property
+    def measurements(self) -> list[str]:
+        if self.evaluation.readouts == "all":
+            return sorted(get_args(Measurement))
+        named = [*(self.evaluation.readouts or ()), *(self.analysis.robustness_readouts or ())]
+        named += [score.readout for score in self.analysis.scores]
+        return sorted({each for readout in named for each in measurements_of(readout)})
+
+    def more_readings(self, run: Run) -> Readings | None:
+        """What a main run is read for, besides the probe on clean images."""
+        if run.seed not in self.seeds or run.condition in self.commands:
+            return None
+        condition = self.condition(run.condition)
+        measurements = [each for each in self.measurements if not why_unmeasured(each, condition)]
+        if not (measurements or self.test_sets or self.evaluation.grid):
+            return None
+        grid = (self.evaluation.grid or Grid()).plain() | {"epochs": self._kept_epochs(run.condition) or None}
+        values = {"measurements": measurements, "test_sets": sorted(self.test_sets or ()), "grid": grid}
+        values["output"] = (
+            "probabilities" if "cross_entropy" in (condition.readout, condition.loss) else "logits"
+        )
+        return Readings.model_validate(
+            values | {"seed": run.seed, "variance_noise": self.evaluation.variance_noise}
+        )
+
+    @property
+    def readings(self) -> dict[str, list[dict[str, Any]]]:
+        """Each time that a condition's networks are read, if the study has test sets or a grid."""
+        found = {}
+        for name in self.network_conditions if self.test_sets or self.evaluation.grid else ():
+            run = self.main_runs(name)[0]
+            more, probe = self.more_readings(run), self._main_probe(run).dynamics
+            assert more
+            last = self.run_settings(name, run.seed).training.epochs
+            found[name] = [
+                {"reading": each.name(probe)} | each._asdict() | {"epoch": each.epoch or last}
+                for each in more.occasions(probe)
+            ]
+        return found
+
+    @property
+    def with_histories(self) -> set[str]:
+        """The conditions whose training some hypothesis is about."""
+        contrasts = [claim.contrast for claim in self.analysis.claims]
+        return {name for each in contrasts if each.is_about_training for name in each.conditions}
+
     @property
     def run_count(self) -> int:
         sweep = self.calibration
@@ -170,9 +279,13 @@ class Study(NetworkStudy):
             return self.calibration.preferred
         return alpha
 
-    def probes(self, run: Run) -> list[ProbeSettings]:
+    def _main_probe(self, run: Run) -> ProbeSettings:
         images = self.evaluation.images if run.seed in self.seeds else self.evaluation.registered_images
-        return [self.probe_settings(run.condition, images, run.alpha, run.seed)]
+        return self.probe_settings(run.condition, images, run.alpha, run.seed)
+
+    def probes(self, run: Run) -> list[ProbeSettings]:
+        main, more = self._main_probe(run), self.more_readings(run)
+        return [more.probe_at(each, main) for each in more.passes(main.dynamics)] if more else [main]
 
     def run(self, name: str) -> Run:
         return next((run for run in self.calibration_runs() if run.name == name), None) or super().run(name)
@@ -193,7 +306,8 @@ class Study(NetworkStudy):
         return super().training_settings(self._with_selected_alpha(run, folders))
 
     def evaluation_settings(self, run: Run, *folders: Folder) -> dict[str, Any]:
-        return self.probes(self._with_selected_alpha(run, folders))[0].plain()
+        more, main = self.more_readings(run), self._main_probe(self._with_selected_alpha(run, folders))
+        return main.plain() | ({"more": more.plain()} if more else {})
 
     def command_settings(self, run: Run) -> dict[str, Any]:
         command = self.commands[run.condition].plain(include={"command", "files"})
@@ -228,7 +342,7 @@ class Study(NetworkStudy):
         fixed = self.label() | {"title": self.title, "analysis": self.analysis.plain(), "clamps": self.clamps}
         fixed |= {"images": self.evaluation.registered_images, "evaluated_images": self.evaluation.scored}
         fixed |= {"scores": self.scores, "tested_images": self.evaluation.tested}
-        fixed["descriptions"] = self.descriptions
+        fixed |= {"descriptions": self.descriptions, "readings": self.readings}
         if self.calibration:
             fixed |= self.calibration.plain(include={"accuracy_tolerance", "preferred"})
         return fixed | (self.temperature.plain() if self.temperature else {})

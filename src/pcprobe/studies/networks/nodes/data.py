@@ -40,6 +40,8 @@ def build(work: Work) -> dict[str, Any]:
         "test_images": test.images,
         "test_labels": test.labels,
     }
+    if images.held_out is not None:
+        arrays["held_out_images"] = images.held_out
     rows = {"image": np.arange(len(test.labels)), "class_name": np.array(images.classes)[test.labels]}
     classes = pd.DataFrame({"label": range(len(images.classes)), "class_name": images.classes})
     classes["train_images"], classes["test_images"] = images.counts()

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from pcprobe.analysis.readings import reading_of
 from pcprobe.pipeline.job import Work
 
 
 def evaluated_readouts(work: Work, run: dict[str, Any]) -> pd.DataFrame:
     """An imported run may have more images than the study evaluates, and those are left out."""
-    return work.table(f"{run['name']}/readouts")[: work.settings.get("evaluated_images")]
+    return reading_of(work.table(f"{run['name']}/readouts"))[: work.settings.get("evaluated_images")]
 
 
 def registered_readouts(work: Work) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

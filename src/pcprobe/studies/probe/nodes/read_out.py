@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from pcprobe.analysis.readouts import read_out
 from pcprobe.pipeline.job import Work
 from pcprobe.studies.networks.table_witness import table_witness
@@ -9,9 +11,14 @@ from pcprobe.witness import Witness
 
 
 def build(work: Work) -> dict[str, Any]:
-    readouts = read_out(work.table("evaluation"))
+    evaluation = work.table("evaluation")
+    if "reading" in evaluation and evaluation["reading"].nunique() > 1:
+        readings = evaluation.groupby("reading", sort=False)
+        readouts = pd.concat([read_out(rows).assign(reading=name) for name, rows in readings])
+    else:
+        readouts = read_out(evaluation)
     if scored := work.settings.get("scored_images"):
-        readouts.loc[scored:, readouts.select_dtypes("floating").columns] = float("nan")
+        readouts.loc[readouts["image"] >= scored, readouts.select_dtypes("floating").columns] = float("nan")
     return {"readouts": readouts}
 
 

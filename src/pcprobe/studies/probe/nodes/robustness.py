@@ -6,7 +6,6 @@ from pcprobe.analysis.robustness import Robustness
 from pcprobe.analysis.settings import Analysis
 from pcprobe.analysis.tabulate import labelled
 from pcprobe.pipeline.job import Work
-from pcprobe.studies.probe.nodes._runs import evaluated_readouts
 
 
 def build(work: Work) -> dict[str, Any]:
@@ -14,7 +13,17 @@ def build(work: Work) -> dict[str, Any]:
     tables: dict[str, dict[int, Any]] = {}
     for run in settings["runs"]:
         movement = work.table(f"{run['name']}/movement")
-        tables.setdefault(run["condition"], {})[run["seed"]] = (evaluated_readouts(work, run), movement)
-    analysis = Analysis(**settings["analysis"])
-    study = Robustness(tables, analysis, settings["clamps"], settings["images"], **settings["bootstrap"])
+        tables.setdefault(run["condition"], {})[run["seed"]] = (
+            work.table(f"{run['name']}/readouts"),
+            movement,
+        )
+    study = Robustness(
+        tables,
+        Analysis(**settings["analysis"]),
+        settings["clamps"],
+        settings["images"],
+        evaluated=settings.get("evaluated_images"),
+        summary=work.table("summary") if "summary" in work.inputs else None,
+        **settings["bootstrap"],
+    )
     return {"robustness": labelled(study.table(settings["temperature"]), settings)}

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from pcprobe.confidence.readouts import READOUTS
 from pcprobe.confidence.readouts.base import numbered_columns
 from pcprobe.report.document import Cell, Number, Table
 from pcprobe.report.measures import MEASURES, cell, label, measured
-from pcprobe.report.text import capital
+from pcprobe.studies.probe.report.readouts import readout_tables
 
 RESCALING = {
     "temperature": ("Matched temperature", ".2f"),
@@ -98,25 +97,12 @@ def _movement(table: pd.DataFrame) -> Table | None:
     return Table("movement", "Latent movement", header, rows, note, labels=2)
 
 
-def _readouts(summary: pd.DataFrame, conditions: list[str]) -> Table:
-    """Whatever is in the registry, and was measured in some run."""
-    runs = summary.groupby("condition")
-    rows: list[list[Cell]] = []
-    for name, readout in READOUTS.items():
-        if measured(summary, [f"{name}_auroc2"]):
-            values = [runs.get_group(each)[f"{name}_auroc2"] for each in conditions]
-            cells = [Number(each.mean(skipna=False), sd=each.std(skipna=False)) for each in values]
-            rows.append([capital(readout.title), *cells])
-    note = "Means over seeds, each readout on its own predictions."
-    return Table("readouts", "AUROC₂ of every readout", ["Readout", *conditions], rows, note)
-
-
 def study_tables(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
     """Those that the study has, in the order for reading."""
     found = {name: _means(name, tables[name]) for name in MEANS if name in tables}
     found["movement"] = _movement(tables["movement"])
     if "table3" in tables:
         found["table3"] = _rescaling(tables["table3"])
-    found["readouts"] = _readouts(tables["summary"], tables["table1"]["condition"].tolist())
-    order = ("table1", "readouts", "table2", "table3", "table4", "energy_split", "movement", "calibration")
-    return [table for name in order if (table := found.get(name)) and table.rows]
+    order = ("table2", "table3", "table4", "energy_split", "movement", "calibration")
+    every = [found["table1"], *readout_tables(tables), *map(found.get, order)]
+    return [table for table in every if table and table.rows]
