@@ -46,6 +46,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "dense": [],
     # Readings and test sets
     "variance_noise": 0.01,
+    "rounded": False,
     "unfamiliar": False,
     # Hypotheses
     "exploratory": False,

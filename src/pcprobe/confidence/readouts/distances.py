@@ -19,7 +19,7 @@ READOUTS = [
     lowest_wins(
         "mahalanobis_margin",
         "Mahalanobis margin",
-        "The gap between the two smallest such distances: the probe's margin, with distance for energy.",
+        "The gap between the last hidden layer's distances from the two nearest classes' means.",
         source="mahalanobis_distance",
         cost=COST,
         stored_as="confidence",

@@ -40,14 +40,14 @@ READOUTS = [
     lowest_wins(
         "unsettled",
         "unsettled probe",
-        "The same gap between energies, taken at the feedforward state, before any settling.",
+        "The probe's gap between energies, taken at the feedforward state, before any settling.",
         source="unsettled_energy",
         cost="a pass up and a pass down",
     ),
     lowest_wins(
         "linearised",
         "linearised probe",
-        "The same gap, between the energies that the network would settle at if it were locally linear.",
+        "The probe's gap between energies, computed without settling as if the network were linear.",
         source="linearised_energy",
         cost="a pass, and a pass back for each class",
     ),

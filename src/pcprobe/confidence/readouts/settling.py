@@ -28,9 +28,9 @@ READOUTS = [
     _settling(
         "autocorrelation",
         "path's autocorrelation",
-        "How much each step of the latents repeats the one before, with the network's answer clamped.",
+        "How little each step of the latents repeats the one before, with the network's answer clamped.",
         "autocorrelation",
-        lambda correlations: correlations[:, 0],
+        lambda correlations: -correlations[:, 0],
     ),
     _settling(
         "energy_variance",

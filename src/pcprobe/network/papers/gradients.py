@@ -13,6 +13,7 @@ from pcprobe.network.noise import Noise
 from pcprobe.network.objective import DECODING, READOUTS, Lesson, Losses, statistics_momentum
 from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
+from pcprobe.network.papers.contrast import contrast_gradients
 from pcprobe.network.papers.langevin import diffuse, spread
 from pcprobe.network.papers.layers import gelu_slope, pixel_rows
 from pcprobe.network.papers.reduced import Reduced, Settled, Sweep
@@ -98,7 +99,12 @@ def fast_gradients(
         shifts, state = _settle(reduced, sweep, clamp, lesson.noise)
         shift, dual = state.shift[:, 0], state.dual[:, 0]
         settled = sweep.hidden + shift
+        contrast, more = (
+            contrast_gradients(reduced, sweep, shifts, labels) if dynamics.contrastive else (0, {})
+        )
         energy = _generator_gradients(reduced, sweep, shifts, shift, clamp) if dynamics.steps else 0
+        for weight, gradient in more.items():
+            weight.grad = weight.grad + gradient
         alignment = sum(map(_mean_square, [*shifts, shift]))
         if variance := spread(dynamics):
             energy += _spread_gradients(reduced, sweep, variance)
@@ -128,4 +134,4 @@ def fast_gradients(
         slope = block.learn(slope)
         if shifts:
             slope.add_(shifts.pop(), alpha=-2 / slope.numel())
-    return Losses(energy, alignment, readout_loss.item())
+    return Losses(energy, alignment, readout_loss.item() + contrast)

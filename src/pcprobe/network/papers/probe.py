@@ -5,7 +5,6 @@ from functools import cache
 
 import torch
 from torch import Tensor
-from torch.linalg import vecdot
 
 from pcprobe.network.energy import Parts, half_mean_square
 from pcprobe.network.noise import Noise
@@ -98,9 +97,7 @@ class FastProbe:
         shared = _slow_energy(sweep.errors)
         # A layer that a steady force g moves by δ = −c·g loses δ²/c of energy.
         released = torch.stack(list(map(_squares, shifts))).sum(0) / (reach(dynamics)[0] * dynamics.alpha_gen)
-        prior_error = reduced.prior_error(sweep, clamps)
-        bend = product(state.shift, reduced.down_gram) / (2 * reduced.feature_count)
-        own = half_mean_square(prior_error + state.shift, 2) + vecdot(state.shift, bend - pull[:, None])
+        own = reduced.class_energy(sweep, clamps, state.shift, pull)
         generative = dynamics.alpha_gen * ((shared - released)[:, None] + own)
         unsettled = self._unsettled(sweep, shared)
         discriminative = torch.zeros_like(generative)

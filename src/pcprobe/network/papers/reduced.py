@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pcprobe.network.energy import descend
+from pcprobe.network.energy import descend, half_mean_square
 from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
 from pcprobe.network.papers.layers import Block, UpsamplingConv, gelu_slope, gram
@@ -24,7 +24,7 @@ REFRESH = 4
 
 def reducible(network: object, dynamics: Dynamics) -> bool:
     """Whether the reduced solver has this kind of energy at all. If so, the check still decides."""
-    if dynamics.rule != "papers" or dynamics.contrastive:
+    if dynamics.rule != "papers" or (dynamics.contrastive and (dynamics.alpha_disc or dynamics.noise)):
         return False
     if dynamics.alpha_disc and (dynamics.noise or dynamics.samples > 1):
         return False
@@ -136,6 +136,12 @@ class Reduced:
         if self.dynamics.alpha_disc:
             return self._settle_both_ways(sweep, clamps, force)
         return self.shifted(sweep, self._settle_quadratic(force))
+
+    def class_energy(self, sweep: Sweep, clamps: Tensor, shift: Tensor, pull: Tensor) -> Tensor:
+        """(image, clamp): the part of the settled E_gen that differs between clamps."""
+        bend = product(shift, self.down_gram) / (2 * self.feature_count)
+        prior_energy = half_mean_square(self.prior_error(sweep, clamps) + shift, 2)
+        return prior_energy + torch.linalg.vecdot(shift, bend - pull[:, None])
 
     def shifted(self, sweep: Sweep, shift: Tensor) -> Settled:
         """The state of standard PC, in which nothing moves V3's input."""

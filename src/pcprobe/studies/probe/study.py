@@ -38,6 +38,8 @@ class RegisteredEvaluation(Evaluation):
     scored_images: Count | None = None
     """To keep a bundle small: logits and confidences are kept and analysed for only the first so many images.
     Whether each prediction was right is kept for all."""
+    rounded: bool = False
+    """To keep a bundle small: logits and confidences are kept to 11 significant bits, about three digits."""
     readouts: Annotated[tuple[ReadoutName, ...], Distinct, Sorted] | Literal["all"] | None = None
     """Costlier readouts to measure although no hypothesis names them. See docs/readouts.md."""
     variance_noise: Positive = 0.01
@@ -323,7 +325,7 @@ class Study(NetworkStudy):
 
     @property
     def readout_settings(self) -> dict[str, Any]:
-        return self.evaluation.plain(include={"scored_images"}, exclude_none=True)
+        return self.evaluation.plain(include={"scored_images", "rounded"}, exclude_defaults=True)
 
     def run_files(self, run: Run, *folders: Folder) -> dict[str, dict[str, Any]]:
         if run.condition in self.commands:
