@@ -41,7 +41,7 @@ conditions:
   contrastive:
     <<: *papers
     description: The same, with its generator also trained to give the true class the lowest energy.
-    contrastive: 100
+    contrastive: 10
 
 analysis:
   significance: 0.05

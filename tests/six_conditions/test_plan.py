@@ -1,11 +1,16 @@
 """The plan's settings, and the rules that give each prediction its verdict."""
 
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from pcprobe.analysis.claims import check
 from pcprobe.errors import InputError
 from pcprobe.studies.loading import from_config
+from pcprobe.studies.six_conditions.power import advice_on_checks
 from pcprobe.studies.six_conditions.predictions import predictions, premises
 
 PAPER = from_config({"study": "six-conditions"})
@@ -30,9 +35,7 @@ def verdicts(changes, spread=0.001):
                     reading
                     | {"condition": condition, "seed": seed, "probe_auroc2": probe, "delta": probe - softmax}
                 )
-    return {
-        claim["topic"]: claim["verdict"] for claim in predictions(pd.DataFrame(rows), PAPER.rules.plain())
-    }
+    return {claim["topic"]: claim["verdict"] for claim in predictions(pd.DataFrame(rows), PAPER.judging)}
 
 
 @pytest.mark.parametrize(
@@ -113,3 +116,28 @@ def test_c1_is_the_later_papers_standard_condition():
 def test_a_plan_that_the_analysis_cannot_use_is_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
         from_config({"study": "six-conditions", "conditions": changes})
+
+
+def test_the_confirmation_has_only_the_conditions_and_seeds_that_it_needs():
+    study = from_config({"study": "six-conditions-confirm"})
+    assert Counter(run.condition for run in study.runs()) == {"c1": 6, "c3": 17, "c5": 7, "c6": 6}
+    assert study.rules == PAPER.rules and set(PAPER.seeds).isdisjoint(run.seed for run in study.runs())
+    for changes, message in (
+        ({"predictions": ["P4"]}, "they must be c3"),
+        ({"conditions": {"c3": {"more_seeds": [101]}}}, "repeats one of the seeds"),
+        ({"predictions": ["P1", "P4", "P5"]}, "the same more_seeds"),
+    ):
+        with pytest.raises(InputError, match=message):
+            from_config({"study": "six-conditions-confirm"} | changes)
+
+
+def test_the_power_of_a_check_is_how_often_it_is_supported():
+    study = from_config({"study": "six-conditions-confirm"})
+    advice = advice_on_checks(study, Path(__file__).parents[2] / "reports/published/six-conditions", 0.8)
+    random = np.random.default_rng(0)
+    for key, claimed in (("p4.1", {"above": -0.02, "below": 0.02}), ("p3.2", {"below": 0.02})):
+        found = advice[key]
+        samples = random.normal(found["mean"], found["sd"], (600, found["planned_seeds"]))
+        verdicts = [check("", pd.Series(each).rename_axis("seed"), **claimed)["verdict"] for each in samples]
+        assert verdicts.count("supported") / 600 == pytest.approx(found["planned_power"], abs=0.05)
+        assert found["seeds"] == found["planned_seeds"]

@@ -29,6 +29,7 @@ def rebuilt(runs, stage=0):
 AFTER_SELECTION = SELECTION | rebuilt(BPC)
 EVERYTHING = {"results/data.safetensors"} | rebuilt(RUNS)
 REREAD = rebuilt(SWEEP, 1) | {f"results/{run}/movement.parquet" for run in RUNS - SWEEP} | TEMPERATURE
+READ_AGAIN = rebuilt(RUNS - SWEEP, 1)
 
 HASH = "a" * 64
 DISCRIMINATIVE = "rule: discriminative, alpha_gen: 0, alpha_disc: 1, readout: none"
@@ -44,6 +45,7 @@ KEYS = {
     "data={test_share: 0.3}": EVERYTHING,
     f"data={{source: npz, sha256: {HASH}, pixel_range: [0, 9]}}": EVERYTHING,
     f"data={{source: folder, sha256: {HASH}, train_folders: a/<class>, test_folders: <class>}}": EVERYTHING,
+    "data={held_out_classes: [9]}": EVERYTHING,
     "data={size: 16}": EVERYTHING,
     "data={train_images: 180}": EVERYTHING,
     "network={channels: [8, 8]}": rebuilt(RUNS),
@@ -91,6 +93,15 @@ KEYS = {
     "evaluation={scored_images: 150}": rebuilt(SWEEP, 2)
     | {f"results/{run}/readouts.parquet" for run in RUNS}
     | TEMPERATURE,
+    "evaluation={rounded: true}": rebuilt(SWEEP, 2)
+    | {f"results/{run}/readouts.parquet" for run in RUNS}
+    | TEMPERATURE,
+    "evaluation={readouts: [mahalanobis]}": READ_AGAIN,
+    "evaluation={variance_noise: 0.1}": TESTS,
+    "evaluation={grid: {steps: [2], noise: [0.1]}}": READ_AGAIN,
+    "evaluation={grid: {epochs: [1]}}": rebuilt(RUNS),
+    "test_sets={noisy: {corruption: noise, severity: 1}}": READ_AGAIN
+    | {"results/test-sets/data.safetensors"},
     "calibration={alphas: [1e-4, 1e-5, 1e-6]}": rebuilt({"calibration/alpha-1e-06/seed-1"}),
     "calibration={seeds: [1, 2]}": rebuilt({run.replace("seed-1", "seed-2") for run in SWEEP}),
     "calibration={accuracy_tolerance: 0.4}": AFTER_SELECTION,

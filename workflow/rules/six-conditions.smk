@@ -2,7 +2,7 @@
 
 TESTS = {"predictions": f"{RESULTS}/tests/predictions.json"}
 MEASURES = tables("readings", "losses", "settling", "layers", "decomposition")
-FIGURES = ("figure1", "figure2", "figure3")
+FIGURES = study.figures
 POST_HOC = list(tables("comparison").values())
 
 

@@ -9,7 +9,7 @@ from pcprobe.report.text import number
 VERDICTS = ("supported", "refuted", "inconclusive", "not measured")
 
 
-def rule(count: int, unit: str) -> str:
+def rule(count: int | str, unit: str) -> str:
     """`unit` is what the claims were measured on: seeds or replicates."""
     return (
         f"Each claim has one or more checks, and each check a 95% t interval over {count} {unit}, with no "

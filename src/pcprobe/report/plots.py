@@ -18,11 +18,17 @@ MOST_LEARNING_PANELS = 24
 
 
 def strips(
-    ax: Axes, values: pd.DataFrame, form: str, paired: bool = False, colours: Sequence[str] = PALETTE
+    ax: Axes,
+    values: pd.DataFrame,
+    form: str,
+    paired: bool = False,
+    colours: Sequence[str] = PALETTE,
+    planned: pd.DataFrame | None = None,
 ) -> None:
     """A strip of points for each column of `values`, whose rows are seeds, with a bar at its mean.
 
     With `paired`, a line joins the points of a seed. One undefined seed leaves a strip without a mean.
+    If the strips have different seeds, `planned` says which.
     """
     points = values.to_numpy(float)
     y = np.arange(points.shape[1]) + np.linspace(-0.17, 0.17, len(points))[:, None]
@@ -30,7 +36,8 @@ def strips(
         ax.plot(points.T, y.T, color="0.6", linewidth=0.5, alpha=0.6, zorder=1)
     means = []
     for n, colour in zip(range(points.shape[1]), cycle(colours)):
-        mean, undefined = points[:, n].mean(), np.isnan(points[:, n]).sum()
+        own = points[:, n] if planned is None else points[planned.iloc[:, n], n]
+        mean, undefined = own.mean(), np.isnan(own).sum()
         ax.scatter(points[:, n], y[:, n], s=16, color=colour, edgecolors="white", linewidths=0.4, zorder=2)
         ax.plot([mean, mean], [n - 0.3, n + 0.3], color="black", linewidth=1.3, zorder=3)
         means.append(f"{undefined} undefined" if undefined else number(mean, form))

@@ -35,12 +35,12 @@ PAPER = Paper(
 FIGURE_AFTER = {
     "c1": Figure(
         "figure1",
-        "Figure 1. Both readouts as C1 trains, and C4's softmax. Thick lines are means of the seeds.",
+        "Figure 1. Both readouts as C1 trains, and any C4's softmax. Thick lines are means of the seeds.",
     ),
     "c5": Figure(
         "figure2", "Figure 2. C5's probe as noise is added to its settling. Softmax does not settle."
     ),
-    "c6": Figure("figure3", "Figure 3. Δ in each final network. A point is a seed, and bars are means."),
+    "final": Figure("figure3", "Figure 3. Δ in each final network. A point is a seed, and bars are means."),
 }
 SECOND = "No network of its own: a look at what settling does inside C1's."
 TERMS = (
@@ -67,6 +67,12 @@ TERMS = (
 )
 
 
+def _seeds(readings: pd.DataFrame) -> str:
+    """Such as `3`, or `6 to 17` where conditions differ."""
+    counts = readings.groupby("condition")["seed"].nunique()
+    return " to ".join(map(str, sorted({counts.min(), counts.max()})))
+
+
 def _summary(about: Mapping[str, Any], judged: list[Record], tables: Tables) -> Summary:
     readings, said = tables["readings"], outcome(tables["comparison"])
     final = readings[readings["final"] & readings["as_run"] & (readings["sigma"] == 0)]
@@ -75,9 +81,11 @@ def _summary(about: Mapping[str, Any], judged: list[Record], tables: Tables) -> 
     predictions = [claim for claim in judged if claim["source"] == "paper"]
     premises = [claim for claim in judged if claim["source"] != "paper"]
     data = data_name(about["source"])
+    tallies = f"The paper's predictions: {claims.tally(predictions)}."
+    if premises:
+        tallies += f" Their premises: {claims.tally(premises)}."
     basis = (
-        f"The paper's predictions: {claims.tally(predictions)}. Their premises: {claims.tally(premises)}. "
-        f"This rests on {readings['seed'].nunique()} seeds of each condition, {about['images']:,} images "
+        f"{tallies} This rests on {_seeds(readings)} seeds of each condition, {about['images']:,} images "
         f"of {data}, and thresholds that are ours, since the paper has none. {plan_in_words(about)}"
     )
     relation = "A replication of" if said else "A smaller or altered version of the study in"
@@ -96,7 +104,7 @@ def _check_in_words(check: Record) -> str:
     return f"{check['what']}: {found}. Claimed {claims.claimed_range(check)}: {check['verdict']}."
 
 
-def _verdicts(judged: list[Record], seeds: int) -> Section:
+def _verdicts(judged: list[Record], seeds: str) -> Section:
     blocks: list[Block] = [Paragraph(claims.rule(seeds, "seeds"))]
     for n, claim in enumerate(judged, 1):
         role = "the paper's prediction" if claim["source"] == "paper" else "a premise of its argument"
@@ -128,7 +136,7 @@ def document(about: Mapping[str, Any], verdicts: Record, tables: Tables) -> Docu
     scores = {run["name"]: final.loc[run["condition"], run["seed"]].to_dict() for run in about["runs"]}
     sections = [
         Section("summary", "Summary", [_summary(about, judged, tables)]),
-        _verdicts(judged, readings["seed"].nunique()),
+        _verdicts(judged, _seeds(readings)),
         _results(tables, about["images"]),
         comparison_section(tables["comparison"], remark, limit=0.015),
         runs_section(about, scores, histories(about["runs"], tables)),

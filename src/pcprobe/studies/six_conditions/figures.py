@@ -35,7 +35,8 @@ def epochs_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
         panels = figure.subplots(1, 2)
         _both_readouts(standard, "epoch", panels)
         for ax, measure in zip(panels, ("softmax_auroc2", "softmax_accuracy"), strict=True):
-            _lines(ax, control, "epoch", measure, "Softmax after backpropagation (C4)", GREEN)
+            if len(control):
+                _lines(ax, control, "epoch", measure, "Softmax after backpropagation (C4)", GREEN)
             ax.set(xlabel="Epoch", xticks=standard["epoch"].unique())
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
@@ -56,16 +57,19 @@ def noise_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
 
 def gaps_figure(readings: pd.DataFrame, notice: str | None) -> Figure:
     """The final networks, at the levels of noise that C5 and C6 share."""
-    shared = readings["sigma"].isin(readings["sigma"][readings["condition"] == "c6"])
+    shared = readings["sigma"].isin([0, *readings["sigma"][readings["condition"] == "c6"]])
     rows = readings[readings["final"] & shared & readings["probe_accuracy"].notna()]
     names = rows["experiment"] + rows["sigma"].map(lambda sigma: f", σ = {sigma:g}" if sigma else "")
     names += np.where(rows["as_run"], "", " without cross-entropy")
     family = dict(zip(rows["experiment"].unique(), cycle(PALETTE), strict=False))
     colours = dict(zip(names, rows["experiment"].map(family), strict=True))
-    gaps = rows.assign(name=names).pivot(index="seed", columns="name", values="delta")[list(colours)]
+    table = rows.assign(name=names, planned=1.0).pivot(
+        index="seed", columns="name", values=["delta", "planned"]
+    )
+    gaps, planned = (table.xs(key, axis=1)[list(colours)] for key in ("delta", "planned"))
     with canvas(WIDTH, strips_height(len(colours)), notice) as figure:
         ax = figure.subplots()
         ax.axvline(0, color="0.3", linewidth=0.7, linestyle="--")
-        strips(ax, gaps, "+.3f", paired=True, colours=list(colours.values()))
+        strips(ax, gaps, "+.3f", paired=True, colours=list(colours.values()), planned=planned.notna())
         ax.set_xlabel("Δ = probe AUROC₂ − softmax AUROC₂")
     return figure

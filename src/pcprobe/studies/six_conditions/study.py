@@ -1,6 +1,6 @@
 """The settings of a study of kind `six-conditions`. Values live in config/studies/."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +22,12 @@ VERDICTS = "reports/predictions.json"
 Prediction = Literal["P1", "P2", "P3", "P4", "P5"]
 NEEDED = {"P1": ("c1", "c5", "c6"), "P2": ("c1",), "P3": ("c5",), "P4": ("c3",), "P5": ("c5", "c6")}
 """The conditions that each prediction is judged on."""
+
+
+def figure_names(conditions: Container[str]) -> list[str]:
+    """The paper's figures that these conditions allow."""
+    needs = {"figure1": "c1", "figure2": "c5"}
+    return [*(name for name, condition in needs.items() if condition in conditions), "figure3"]
 
 
 class Experiment(Condition):
@@ -186,6 +192,10 @@ class Study(NetworkStudy):
     @property
     def softmax(self) -> dict[str, str]:
         return {name: self.conditions[name].softmax for name in sorted(self.conditions)}
+
+    @property
+    def figures(self) -> list[str]:
+        return figure_names(self.conditions)
 
     @property
     def judging(self) -> dict[str, Any]:

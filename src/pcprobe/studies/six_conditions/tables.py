@@ -53,7 +53,7 @@ def _means(
 ) -> Table:
     """The mean and SD over seeds, with a row for each value of the columns `by`."""
     cells = []
-    for keys, seeds in rows.groupby(list(by), sort=False):
+    for keys, seeds in rows.groupby(list(by), sort=False) if len(rows) else ():
         means, sds = seeds[list(measures)].mean(skipna=False), seeds[list(measures)].std(skipna=False)
         numbers = [Number(means[each], COLUMNS[each][1], sd=sds[each]) for each in measures]
         cells.append([*map(label, keys), *numbers])
@@ -64,11 +64,9 @@ def _means(
 def _over_epochs(readings: pd.DataFrame, losses: pd.DataFrame) -> list[Table]:
     quiet = readings[(readings["sigma"] == 0) & readings["as_run"]].set_index(["epoch", "seed"])
     c1, c4 = quiet[quiet["condition"] == "c1"], quiet[quiet["condition"] == "c4"]
-    c4 = c4.assign(
-        accuracy_lead=c1["softmax_accuracy"] - c4["softmax_accuracy"],
-        auroc2_lead=c1["softmax_auroc2"] - c4["softmax_auroc2"],
-    )
     control = ["softmax_accuracy", "softmax_auroc2", "accuracy_lead", "auroc2_lead"]
+    leads = (c1[control[:2]] - c4[control[:2]]).set_axis(control[2:], axis=1)
+    c4 = c4.join(leads)
     parts = ["energy_loss", "alignment_loss", "readout_loss"]
     c1 = c1.join(losses[losses["condition"] == "c1"].set_index(["epoch", "seed"])[parts])
     note = (
@@ -85,7 +83,7 @@ def _over_epochs(readings: pd.DataFrame, losses: pd.DataFrame) -> list[Table]:
 def _final(readings: pd.DataFrame) -> list[Table]:
     final = readings[readings["final"]].set_index(["sigma", "seed"])
     c3, c5, c6 = (final[final["condition"] == name] for name in ("c3", "c5", "c6"))
-    c6 = c6.assign(probe_lead=c6["probe_auroc2"] - c5["probe_auroc2"][c5["as_run"]])
+    c6 = c6.assign(probe_lead=c6["probe_auroc2"] - c5["probe_auroc2"][c5["as_run"]].reindex(c6.index))
     probed = final[final["as_run"] & final["probe_accuracy"].notna()]
     by_margin = [name for name in SCORES if name != "delta_as_written"]  # In C5 and C6, that is Δ itself.
     note = (
@@ -140,11 +138,14 @@ def _decomposition(parts: pd.DataFrame, layers: pd.DataFrame) -> list[Table]:
 
 
 def study_tables(tables: Mapping[str, pd.DataFrame]) -> list[Table]:
-    """In the order for reading."""
+    """Those that the study's conditions give, in the order for reading."""
     readings, parts = (
         tables[name].assign(reading=tables[name]["reading"].str.capitalize())
         for name in ("readings", "decomposition")
     )
-    found = [*_over_epochs(readings, tables["losses"]), *_final(readings), *_settling(tables["settling"])]
+    found = [*_over_epochs(readings, tables["losses"]), *_final(readings)]
+    if len(tables["settling"]):
+        found += _settling(tables["settling"])
     order = ["final", "c1", "losses", "c2", "energy", "c3", "c4", "c5", "c6"]
-    return sorted(found, key=lambda table: order.index(table.name)) + _decomposition(parts, tables["layers"])
+    found.sort(key=lambda table: order.index(table.name))
+    return [table for table in (*found, *_decomposition(parts, tables["layers"])) if table.rows]
