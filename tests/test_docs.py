@@ -94,13 +94,14 @@ def test_the_keys_called_required_are_those_that_cannot_be_left_out():
 def test_the_tutorials_edits_fit_the_template(tmp_path):
     data, condition, hypothesis = code_blocks(ROOT / "docs/tutorial.md", "yaml")
     text = (PACKAGE / "studies/template.yaml").read_text()
-    text = data + re.sub(r"(?m)^data(_dir)?:.*\n", "", text).replace("[h1, h2]", "[h1, h2, h3]")
+    text = data + re.sub(r"(?m)^data(_dir)?:.*\n", "", text).replace("[h1, h2]", "[h1, h2, h3, h4]")
     text = re.sub(r"(?ms)^conditions:.*?\n(?=\n)", lambda block: block[0] + condition, text)
     text = re.sub(r"(?ms)^analysis:.*?\n(?=\n)", lambda block: block[0] + hypothesis, text)
     (tmp_path / "fashion.yaml").write_text(text)
     study = validated(read_yaml(tmp_path / "fashion.yaml") | {"name": "fashion"})
     assert study.trained_alike() == {"bpc": "bpc", "bpc-brief": "bpc", "stdpc-ce": "stdpc-ce"}
     assert study.analysis.hypotheses["h3"].conditions == ["bpc-brief", "bpc"]
+    assert study.analysis.hypotheses["h4"].test_set in study.test_sets
 
 
 def test_the_readmes_example_probes_a_network_that_has_learnt(capsys):

@@ -19,6 +19,8 @@ training: {epochs: 5, batch_size: 32, learning_rate: 3.0e-3, weight_decay: 1.0e-
 # So many test images are evaluated, and the hypotheses use the first `registered_images` of them.
 # The baseline is chosen on the rest.
 evaluation: {images: 1200, registered_images: 1000}
+# Further images to read each network on, which a hypothesis can name as its `test_set` (see docs/shift.md):
+# test_sets: {blurred: {corruption: blur, severity: 3}}
 seeds: [1, 2, 3, 4, 5]
 
 conditions:
