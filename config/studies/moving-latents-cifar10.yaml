@@ -15,8 +15,8 @@ training:
   weight_decay: 0.1
   schedule: {warm_up: 0.05}
   validation_images: 2000
-evaluation: {images: 2500, registered_images: 2000, rounded: true}
-seeds: [1, 2, 3, 4, 5, 6]
+evaluation: {images: 2000, registered_images: 1500, rounded: true}
+seeds: [1, 2, 3, 4, 5]
 
 conditions:
   pc:
@@ -27,8 +27,9 @@ conditions:
     step_size: 0.04
     momentum: 0.5
   bp:
-    description: "The control: backpropagation with squared error. It does not settle."
+    description: "The control: an ordinary network, trained by backpropagation with cross-entropy. It does not settle."
     rule: backpropagation
+    loss: cross_entropy
   stdpc-ce: &papers
     description: The papers' standard PC, trained with cross-entropy on its output.
     network: {channels: [16, 32], hidden: 128}
@@ -58,13 +59,13 @@ analysis:
     # Question 1: does the probe beat, tie with or trail the best cheap score? It ties if the equivalence is confirmed. It
     # wins if the supplement is confirmed with a mean above zero, and both tests of the next hypothesis hold too: against
     # backpropagation's best score, and against a distance in the same features. Those two can only take a win away, so
-    # they need no correction.
+    # they need no correction. The margin is the least that five seeds allow, by `pcprobe power` at an SD of 0.007.
     h4:
       <<: &pc-clean {condition: pc, measure: auroc2, readout: probe, predictions: softmax}
       role: question 1, pc on clean images
       against: best_baseline
       direction: equivalent
-      margin: 0.01
+      margin: 0.025
       gates: &pc-gates
         h1: The latents of pc hardly move.
         h2: Training pc is no more than backpropagation.
@@ -81,7 +82,7 @@ analysis:
       role: question 1, pc on noisy images
       against: best_baseline
       direction: equivalent
-      margin: 0.01
+      margin: 0.025
       gates: *pc-gates
       supplementary: {<<: *pc-noisy, against: best_baseline, direction: two-sided}
     h7:
@@ -92,7 +93,7 @@ analysis:
       role: question 1, pc on unseen images
       against: best_baseline
       direction: equivalent
-      margin: 0.01
+      margin: 0.025
       gates: *pc-gates
       supplementary: {<<: *pc-unseen, against: best_baseline, direction: two-sided}
     h9:

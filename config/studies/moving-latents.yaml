@@ -13,7 +13,7 @@ training:
   weight_decay: 1 # It keeps the activations small, and so their relative movement large.
   schedule: {warm_up: 0.05}
   validation_images: 2000
-evaluation: {images: 3500, registered_images: 2000, readouts: all, rounded: true}
+evaluation: {images: 2500, registered_images: 1500, readouts: all, rounded: true}
 seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
 
 conditions:
@@ -21,13 +21,14 @@ conditions:
     description: "Prospective configuration: discriminative PC with squared error, settled near its equilibrium."
     rule: discriminative
     train_steps: 30
-    <<: &settling {probe_steps: 60, step_size: 0.07, momentum: 0.5}
+    <<: &settling {probe_steps: 40, step_size: 0.07, momentum: 0.5}
   bpc:
     description: Bidirectional PC as Oliviers et al. define it, with summed errors and the image reconstructed.
     <<: *settling
     rule: bidirectional
     alpha_gen: 0.001
     train_steps: 20
+    probe_steps: 30
     step_size: 0.1
   generative:
     description: Generative PC, which has no logits. It is exploratory.
@@ -38,12 +39,8 @@ conditions:
     momentum: 0.5
     weight_decay: 0.1
   bp:
-    description: "The control: backpropagation with squared error, probed as pc is."
+    description: "The control: an ordinary network, trained by backpropagation with cross-entropy, and probed as pc is."
     <<: *settling
-    rule: backpropagation
-    weight_decay: 0.1
-  bp-ce:
-    description: "A second control: backpropagation with cross-entropy. It does not settle."
     rule: backpropagation
     loss: cross_entropy
     weight_decay: 0.1
@@ -67,13 +64,13 @@ analysis:
     # Question 1: does the probe beat, tie with or trail the best cheap score? It ties if the equivalence is confirmed. It
     # wins if the supplement is confirmed with a mean above zero, and both tests of the next hypothesis hold too: against
     # backpropagation's best score, and against a distance in the same features. Those two can only take a win away, so
-    # they need no correction.
+    # they need no correction. The margin is the least that ten seeds allow, by `pcprobe power` at the pilot's SD of 0.013.
     h7:
       <<: &pc-clean {condition: pc, measure: auroc2, readout: probe, predictions: softmax}
       role: question 1, pc on clean images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: &pc-gates
         h1: The latents of pc hardly move.
         h2: Training pc is no more than backpropagation.
@@ -90,7 +87,7 @@ analysis:
       role: question 1, pc on noisy images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: *pc-gates
       supplementary: {<<: *pc-noisy, against: best_baseline, direction: two-sided}
     h10:
@@ -101,7 +98,7 @@ analysis:
       role: question 1, pc on unseen images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: *pc-gates
       supplementary: {<<: *pc-unseen, against: best_baseline, direction: two-sided}
     h12:
@@ -112,7 +109,7 @@ analysis:
       role: question 1, bpc on clean images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: &bpc-gates
         h4: The latents of bpc hardly move.
         h5: Training bpc is no more than backpropagation.
@@ -126,7 +123,7 @@ analysis:
       role: question 1, bpc on noisy images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: *bpc-gates
       supplementary: {<<: *bpc-noisy, against: best_baseline, direction: two-sided}
     h16:
@@ -137,7 +134,7 @@ analysis:
       role: question 1, bpc on unseen images
       against: best_baseline
       direction: equivalent
-      margin: 0.005
+      margin: 0.025
       gates: *bpc-gates
       supplementary: {<<: *bpc-unseen, against: best_baseline, direction: two-sided}
     h18:

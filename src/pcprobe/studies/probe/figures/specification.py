@@ -23,6 +23,7 @@ READINGS = {
 }
 SHARE_LIMITS = (-1.5, 2.5)
 """A share of a gap near zero can be any size, and would flatten the rest."""
+MOST_PANELS = 12
 ROW_HEIGHT = 3.1
 
 
@@ -71,9 +72,11 @@ def _choices(ax: Axes, rows: pd.DataFrame, colours: list[str]) -> None:
 def specification_figure(table: pd.DataFrame, notice: str | None) -> Figure:
     # The claims with most variants come first, so that like panels are side by side.
     claims = sorted((rows for _, rows in table.groupby("claim", sort=False)), key=len, reverse=True)
+    which = f"{MOST_PANELS} of the {len(claims)} claims" if len(claims) > MOST_PANELS else "each claim"
+    claims = claims[:MOST_PANELS]
     columns = min(len(claims), 2)
     bands = math.ceil(len(claims) / columns)
-    title = "Post hoc: every variant of each claim, with 95% intervals that resample seeds and images"
+    title = f"Post hoc: every variant of {which}, with 95% intervals that resample seeds and images"
     with canvas(WIDTH, ROW_HEIGHT * bands + 0.4, notice, title) as figure:
         grid = figure.add_gridspec(2 * bands, columns, height_ratios=[1, 1.9] * bands)
         for n, claim in enumerate(claims):
