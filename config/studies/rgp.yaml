@@ -3,48 +3,49 @@ title: The claims made for the recursive Gaussian process
 # A replicate has its own synthetic data and chains, and is one fold of five on diabetes.
 replicates: [0, 1, 2, 3, 4]
 
-# `estimator` takes RGPRegressor's arguments.
+# `estimator` takes RGPRegressor's arguments. `sampler: tempered` brings its defaults, and the plan lists them all.
 experiments:
   depth:
     problems: [sine, bowl, diabetes]
     rows: 100
     test_rows: 400
-    # Under the default prior a layer bends gently. Under the rough one, deep networks are often chaotic.
     priors:
-      default: {rho: 4, slope_scale: 0.1, depths: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
-      rough: {rho: 1, slope_scale: 1, depths: [1, 4, 5, 6, 10]}
-    estimator: {n_chains: 2, n_warmup: 80, n_draws: 200}
+      default: {rho: 4, slope_scale: 1, depths: [1, 4, 5, 8]}
+    estimator: {sampler: tempered}
   peers:
     problems: [sine, bump, softplus, bowl, diabetes]
     rows: 100
     test_rows: 400
     deep_gp_steps: 1000
     gp_restarts: 2
-    estimator: {n_warmup: 150, n_draws: 400}
+    estimator: {sampler: tempered}
+    per_unit: {sampler: tempered, weights: per-unit}
   planted:
-    rows: 150
+    rows: 100
     terms: [2, 5, 10]
-    estimator: {depth: 1, n_chains: 2, n_warmup: 150, n_draws: 400}
+    estimator: {sampler: tempered, max_sweeps: 9000}
   collapse: {depth: 10, widths: [5, 50], r1: [0.01, 1], draws: 100}
   rates: {sizes: [25, 100, 400, 1600, 6400], datasets: 100}
   concentration:
-    sizes: [25, 50, 100, 200, 400, 800]
+    sizes: [25, 100, 400]
     log2_points: 12
-    estimator: {depth: 1, n_chains: 2, n_warmup: 100, n_draws: 60, thin: 2}
+    estimator: {sampler: tempered, max_sweeps: 9000}
   selection:
     rows: 100
     spikes: [0.1, 0.001]
-    estimator: {depth: 1, n_chains: 2, n_warmup: 150, n_draws: 400}
+    estimator: {sampler: tempered, max_sweeps: 9000}
   surprise:
     repetitions: 5
-    estimator: {n_chains: 2, n_warmup: 100, n_draws: 500, n_steps: 50}
+    estimator: {sampler: tempered, max_sweeps: 9000}
   spectrum:
     rows: 100
     draws: 30
-    estimator: {depth: 4, width: 50, rho: 1, slope_scale: 1, n_chains: 2, n_warmup: 80, n_draws: 40}
+    # 64 inputs can fit 100 digits' values in many ways, and no budget within the study's reach converges.
+    estimator: {sampler: tempered, depth: 4, width: 50, max_sweeps: 750}
 
 # A claim is supported if the 95% interval of each of its checks lies on the claimed side of the threshold,
-# refuted if one lies wholly on the other side, and otherwise inconclusive.
+# refuted if one lies wholly on the other side, and otherwise inconclusive. A check that rests on any fit that
+# did not converge is inconclusive.
 rules:
   score_margin: 0.02 # nats a row by which one depth must beat another; "nearly as good" is within it
   posterior_mass: 0.5 # on the stated values of L

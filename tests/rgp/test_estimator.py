@@ -1,3 +1,6 @@
+import warnings
+from threading import Event
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +13,12 @@ from sklearn.utils.estimator_checks import check_estimator
 from pcprobe.errors import InputError
 from pcprobe.rgp import RGPRegressor
 from pcprobe.rgp.mixture import Mixture
+from pcprobe.rgp.sampling import Runner, rounds
+from pcprobe.rgp.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 BRIEF = {"depth": 1, "n_chains": 2, "n_warmup": 3, "n_draws": 4, "n_steps": 5, "n_jobs": 1, "random_state": 0}
+BRIEF |= {"max_sweeps": 11}
 
 
 def sine(rows, seed=0):
@@ -24,8 +30,8 @@ def sine(rows, seed=0):
 
 @pytest.fixture(scope="module")
 def fitted():
-    settings = BRIEF | {"n_warmup": 100, "n_draws": 150, "n_steps": 50}
-    return RGPRegressor(**settings).fit(*sine(100)[:2])
+    with warnings.catch_warnings(action="error"):
+        return RGPRegressor(n_jobs=1, random_state=0).fit(*sine(100)[:2])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
@@ -41,7 +47,7 @@ def test_learns_a_link_and_its_noise(fitted):
     predictive = fitted.predictive(x)
     assert 0.9 < ((predictive.quantile(0.025) < y) & (y < predictive.quantile(0.975))).mean() < 0.99
     assert fitted.inclusion_probability_.argmin() == 2
-    assert fitted.convergence(x[:20]).rhat["predictions"] < 1.2
+    assert fitted.convergence(x[:20]).rhat["predictions"] < 1.05
 
 
 def test_samples_follow_the_predictive(fitted):
@@ -58,12 +64,54 @@ def test_says_when_it_has_not_converged(capsys):
     assert "sweep" in capsys.readouterr().err
 
 
-@pytest.mark.filterwarnings("error")
-def test_is_silent_when_it_has_converged():
+def test_a_fit_stops_when_it_has_converged_or_spent_its_budget(fitted):
+    assert fitted.converged_ and fitted.n_sweeps_ < fitted.settings_.max_sweeps
+    with pytest.warns(ConvergenceWarning, match="in 40 sweeps"):
+        model = RGPRegressor(**BRIEF | {"max_sweeps": 40}).fit(*sine(30)[:2])
+    assert len(model.posterior_.draws) == 2 * 4
+
+
+@given(st.integers(0, 30), st.integers(4, 30), st.integers(1, 3), st.integers(0, 600))
+def test_every_round_keeps_distinct_draws_from_after_the_warm_up(warm_up, draws, thin, more):
+    class Counter:
+        def __init__(self):
+            self.draw = [0, 0]
+
+        def sweep(self, tune):
+            self.draw = [self.draw[0] + 1, self.draw[1] + tune]
+
+    budget = warm_up + draws * thin + more
+    settings = Settings(n_warmup=warm_up, n_draws=draws, thin=thin, max_sweeps=budget)
+    runner = Runner(Counter(), settings)
+    for window in rounds(settings):
+        sweeps, tuned = np.transpose(runner.run(window, Event(), lambda: None))
+        assert len(sweeps) == draws and np.diff(sweeps).min() >= thin
+        assert warm_up < sweeps[0] < window[0] + 2 * len(window) / draws and (tuned == warm_up).all()
+    assert sweeps[-1] == budget
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, {"sampler": "tempered", "table": "exact", "rho": 4, "slope_scale": 1}),
+        ({"width": 20}, {"slope_scale": 0.5}),
+        ({"weights": "per-unit"}, {"sampler": "tempered", "width": 8, "rho": 2}),
+        ({"weights": "per-unit", "rho": 1}, {"width": 8, "rho": 1}),
+        ({"table": "open"}, {"sampler": "hmc", "slope_scale": 0.1, "n_temperatures": 1}),
+        ({"sampler": "tmcmc"}, {"table": "periodic"}),
+    ],
+)
+def test_one_setting_brings_the_defaults_that_go_with_it(given, expected):
+    assert RGPRegressor(**BRIEF, **given).fit(*sine(30)[:2]).settings_.plain().items() >= expected.items()
+
+
+def test_per_unit_weights_learn_two_projections():
     rng = np.random.default_rng(0)
-    x = rng.standard_normal((8, 1))
-    settings = BRIEF | {"n_warmup": 100, "n_draws": 1000, "n_steps": 40, "width": 1}
-    assert RGPRegressor(**settings).fit(x, x[:, 0] + 0.5 * rng.standard_normal(8)).converged_
+    x = rng.standard_normal((160, 2))
+    y = rng.normal((x**2).sum(axis=1), 0.2)
+    brief = BRIEF | {"n_warmup": 60, "n_draws": 20, "n_steps": 60, "max_sweeps": 80}
+    model = RGPRegressor(weights="per-unit", **brief).fit(x[:80], y[:80])
+    assert np.median(np.abs(model.predict(x[80:]) - y[80:])) < 0.25  # The noise alone gives 0.13.
 
 
 def test_the_seed_decides_the_draws_and_the_threads_do_not():
@@ -92,6 +140,7 @@ def test_units_of_inputs_and_outputs_do_not_matter(weights):
 def test_constant_data_are_fitted():
     model = RGPRegressor(**BRIEF).fit(np.ones((20, 2)), np.full(20, 7.0))
     assert model.predict(np.ones((1, 2))) == pytest.approx(7, abs=0.2)
+    assert model.predict(np.zeros((1, 2))) == pytest.approx(7, abs=20)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +151,9 @@ def test_constant_data_are_fitted():
         ({}, (5, 1), (5, 21), "at most 20 outputs"),
         ({"depth": 0}, (5, 1), (5,), "depth=0"),
         ({"sampler": "nuts"}, (5, 1), (5,), "'hmc' or 'tmcmc'"),
+        ({"sampler": "tempered", "table": "open"}, (5, 1), (5,), "go only with each other"),
+        ({"sampler": "hmc", "n_temperatures": 3}, (5, 1), (5,), "has one temperature"),
+        ({"max_sweeps": 100}, (5, 1), (5,), "max_sweeps=100 is less than"),
         ({"rho": np.nan}, (5, 1), (5,), "rho=nan"),
         ({"n_chains": np.int64(1)}, (5, 1), (5,), "greater than or equal to 2"),
     ],

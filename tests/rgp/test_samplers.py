@@ -1,4 +1,4 @@
-"""Both samplers have the posterior as their target, and the tests that show it can fail.
+"""The samplers `hmc` and `tmcmc` have the posterior as their target, and the tests that show it can fail.
 
 The table is coarse and the noise large, so that even the paper's sampler mixes.
 """

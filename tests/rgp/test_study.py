@@ -22,6 +22,7 @@ from pcprobe.studies.rgp.experiments.fitting import score
 from pcprobe.studies.rgp.experiments.problems import NOISE_SD, Split, split
 from pcprobe.studies.rgp.experiments.surprise import respond
 from pcprobe.studies.rgp.report.aims import aims
+from pcprobe.studies.rgp.report.claims import claims
 
 
 def replicates(*values):
@@ -49,6 +50,29 @@ def test_a_claim_is_as_weak_as_its_weakest_check():
         claim("", "", *checks)["verdict"] for checks in ([good], [good, absent], [good, absent, bad], [])
     ]
     assert verdicts == ["supported", "not measured", "refuted", "not measured"]
+
+
+@pytest.mark.parametrize(
+    "name", ["depth", "planted", "concentration", "selection", "surprise", "spectrum", "peers"]
+)
+def test_nothing_is_decided_on_fits_that_did_not_converge(name):
+    """With the published tables, as if the fits of one experiment's first replicate had failed."""
+    home = Path(__file__).parents[2] / "reports/published/rgp"
+    tables = {path.stem: pd.read_parquet(path) for path in home.glob("*.parquet")}
+    table, rules = tables[name], from_config({"study": "rgp"}).rules.plain()
+    table["converged"] = (table.replicate > 0).astype(int)
+    words = {
+        "depth": ("T = ", "T ≥ ", "Enough depth", "Depths"),
+        "planted": ("planted",),
+        "concentration": ("The posterior concentrates", "Hellinger"),
+        "selection": ("selects",),
+        "surprise": ("The RGP shows",),
+        "spectrum": ("(posterior)",),
+        "peers": ("predictive spread",),
+    }[name]
+    resting = [each for each in claims(tables, rules) if any(word in each["claim"] for word in words)]
+    assert resting and {each["verdict"] for each in resting} == {"inconclusive"}
+    assert all("did not converge" in check["what"] for each in resting for check in each["checks"])
 
 
 def test_aims_allow_a_standard_error_only_on_diabetes():

@@ -10,7 +10,8 @@ import pandas as pd
 from scipy import stats
 
 from pcprobe.rgp.chain import Chain
-from pcprobe.rgp.model import Array, Draw, Model, draw_innovations, draw_prior, unpack
+from pcprobe.rgp.hidden import project
+from pcprobe.rgp.model import LOG_SPREAD_SD, Array, Draw, Model, draw_innovations, draw_prior, unpack
 from pcprobe.rgp.output import log_normal, regress, simulate
 
 ChainFactory = Callable[[Model, Array, Array, Draw, Array, np.random.Generator], Chain]
@@ -21,6 +22,10 @@ def _statistics(model: Model, x: Array, y: Array, draw: Draw, innovations: Array
     p, fitted = unpack(draw.theta, model.sizes), regress(model, draw, x, innovations)
     blocks = {"e": innovations, "coefficients": draw.coefficients, **p._asdict()}
     del blocks["logs"]
+    if model.exact:  # The readout has heavy tails, but its result does not.
+        z = project(model, draw.theta, x)
+        del blocks["e"]
+        blocks |= {"w_out": np.log(z.std(axis=0) / model.scales.spread), "bias_out": z.mean(axis=0)}
     return {
         **{f"{name}²": np.vdot(block, block) / block.size for name, block in blocks.items()},
         **dict(zip(("log σ_g²", "log r₁", "log r₂"), p.logs, strict=True)),
@@ -31,8 +36,23 @@ def _statistics(model: Model, x: Array, y: Array, draw: Draw, innovations: Array
     }
 
 
+def _standardise(model: Model, theta: Array, x: Array, rng: np.random.Generator) -> None:
+    """Scale w̃ so that z has a log-normal spread, and shift b̃ so that z has the mean that b̃ was."""
+    p, z = unpack(theta, model.sizes), project(model, theta, x)
+    gain = (
+        rng.lognormal(np.log(model.scales.spread), LOG_SPREAD_SD, len(p.w_out))
+        / z.std(axis=0)[: len(p.w_out)]
+    )
+    if not model.per_unit:
+        gain *= np.sign(np.cov(z[:, 0], x @ p.w_in[0])[0, 1])
+    p.w_out[:] *= gain[:, None]
+    p.bias_out[:] -= gain * (z.mean(axis=0) - p.bias_out)
+
+
 def _joint_draw(model: Model, x: Array, rng: np.random.Generator) -> tuple[Array, Draw, Array]:
     draw, innovations = draw_prior(model, rng), draw_innovations(model, len(x), rng)
+    if model.exact:
+        _standardise(model, draw.theta, x, rng)
     return simulate(model, draw, x, innovations, rng), draw, innovations
 
 

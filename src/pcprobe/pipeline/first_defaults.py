@@ -66,6 +66,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "n_draws": 1000,
     "thin": 1,
     "n_steps": 60,
+    "n_temperatures": 1,
 }
 """By the key's own name, wherever it stands. A key that is not here was None."""
 USERS_OWN = "options"

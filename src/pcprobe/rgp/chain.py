@@ -1,4 +1,4 @@
-"""What both samplers share: the state of one Markov chain."""
+"""What the samplers `hmc` and `tmcmc` share: the state of one Markov chain."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -20,12 +20,11 @@ from pcprobe.rgp.hidden import Network
 from pcprobe.rgp.mixture import Mixture
 from pcprobe.rgp.model import Array, draw_innovations, slab_probability, unpack
 from pcprobe.rgp.output import simulate
-from pcprobe.rgp.sampling import MAX_RHAT, MIN_ESS, sample
+from pcprobe.rgp.sampling import MAX_RHAT, MIN_ESS, monitored, sample
 from pcprobe.rgp.settings import LIMITS, Settings
 
 Seed = int | np.random.RandomState | None
 DEFAULT = Settings()
-MONITORED_ROWS = 32
 BATCH_ROWS = 2_000
 LARGEST = 1e150
 
@@ -40,26 +39,38 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     Inputs and targets are standardised internally. At most 10,000 rows, 1,000 inputs and 20 outputs.
 
+    A setting that is None takes the default that goes with `weights` and `sampler`. Below, those of "shared"
+    and "per-unit" are in brackets.
+
     Parameters
     ----------
     depth : T, from 1 to 20. There are T + 1 hidden layers.
-    width : Units in each hidden layer, up to 64.
+    width : Units in each hidden layer, up to 64. [5, 8]
     weights : "shared" is the paper's form: a layer has one weight vector, so predictions depend on one
         projection of x. "per-unit" is an extension that gives every unit and every output its own.
     spike_variance : Of the narrow half of the prior on hidden weights. 0.001 selects inputs more sharply.
+        [0.1, 0.01]
     rho : The length scale of the activation functions. Small values allow rough functions, which mix slowly.
-    slope_scale : The prior standard deviation of the activations' linear trend. Near 1, the gain of a deep
-        network is often huge, which also makes rough functions.
-    table : "periodic" joins the ends of the look-up table. With "open", a unit beyond them is noise.
-    sampler : "hmc", or the paper's "tmcmc", which has the same target and barely moves.
-    n_chains, n_warmup, n_draws, thin : Each chain discards `n_warmup` sweeps, then keeps every `thin`-th.
-    n_steps : Leapfrog steps in the average trajectory of "hmc".
+        [4, 2]
+    slope_scale : The prior scale of the activations' linear trend. [√(5/width), 0.3]
+    table : "exact" determines the activations. Under "periodic" each unit also has a little noise of its
+        own, and beyond the ends of "open" it is all noise. Those two have other priors, and select "hmc".
+    sampler : "tempered", which crosses between modes. Plain "hmc" and the paper's "tmcmc" do not; they
+        select the table "periodic", and stop after `n_draws` unless `max_sweeps` is given.
+    n_chains, n_warmup, n_draws, thin : Each chain tunes itself for `n_warmup` sweeps [150], and then keeps
+        `n_draws` [300] that are at least `thin` sweeps apart [2, 1].
+    max_sweeps : The chains go on until they have converged, or each has made this many sweeps.
+        [25 or 10 times n_warmup + n_draws × thin]
+    n_steps : Leapfrog steps in the average trajectory. [10, 150]
+    n_temperatures : The rungs of each chain's ladder. [5, 2]
     n_jobs : Threads to run the chains on; -1 is one for each core. The draws do not depend on it.
     progress : Whether to show a progress bar. None shows it on a terminal.
     random_state : The seed.
 
     Attributes
     ----------
+    settings_ : The settings, with every default filled in.
+    n_sweeps_ : How many sweeps each chain made.
     posterior_ : The draws, on the standardised scale.
     diagnostics_ : R̂ and ESS of σ², of L, and of the worst prediction at up to 32 training rows.
     converged_ : Whether every R̂ is at most 1.05 and every ESS at least 400. If not, `fit` warns.
@@ -68,18 +79,20 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """
 
     depth: int = DEFAULT.depth
-    width: int = DEFAULT.width
+    width: int | None = None
     weights: str = DEFAULT.weights
-    spike_variance: float = DEFAULT.spike_variance
-    rho: float = DEFAULT.rho
-    slope_scale: float = DEFAULT.slope_scale
-    table: str = DEFAULT.table
-    sampler: str = DEFAULT.sampler
+    spike_variance: float | None = None
+    rho: float | None = None
+    slope_scale: float | None = None
+    table: str | None = None
+    sampler: str | None = None
     n_chains: int = DEFAULT.n_chains
-    n_warmup: int = DEFAULT.n_warmup
-    n_draws: int = DEFAULT.n_draws
-    thin: int = DEFAULT.thin
-    n_steps: int = DEFAULT.n_steps
+    n_warmup: int | None = None
+    n_draws: int | None = None
+    thin: int | None = None
+    max_sweeps: int | None = None
+    n_steps: int | None = None
+    n_temperatures: int | None = None
     n_jobs: int | None = -1
     progress: bool | None = None
     random_state: Seed = None
@@ -98,7 +111,7 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             StandardScaler().set_output(transform="default").fit(values) for values in (x, columns)
         )
         x = self._x_scaler.transform(x)
-        self.posterior_ = sample(
+        self.posterior_, self.diagnostics_ = sample(
             settings,
             x,
             self._y_scaler.transform(columns),
@@ -106,7 +119,8 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             threads=effective_n_jobs(self.n_jobs),
             progress=self.progress,
         )
-        self._summarise(x[np.linspace(0, len(x) - 1, min(len(x), MONITORED_ROWS), dtype=int)])
+        self.settings_, self.n_sweeps_ = settings, self.posterior_.sweeps
+        self._summarise(monitored(x))
         return self
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
@@ -137,10 +151,15 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.posterior_.diagnose(x)
 
     def _settings(self) -> Settings:
+        given = {name: value for name in Settings.model_fields if (value := getattr(self, name)) is not None}
+        given.setdefault("sampler", "hmc" if self.table in ("periodic", "open") else "tempered")
         try:
-            return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
+            return Settings(**given)
         except ValidationError as error:
-            causes = (f"{e['loc'][0]}={e['input']!r}: {e['msg']}." for e in error.errors())
+            causes = (
+                f"{e['loc'][0]}={e['input']!r}: {e['msg']}." if e["loc"] else f"{e['ctx']['error']}."
+                for e in error.errors()
+            )
             raise InputError(" ".join(causes)) from None
 
     def _summarise(self, x: Array) -> None:
@@ -149,14 +168,14 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.inclusion_probability_ = slab_probability(weights, model.spike_variance).mean(axis=(0, 1))
         inputs = [Network(model, draw.theta).forward(x)[0] for draw in draws[:: 1 + len(draws) // 50]]
         self.off_grid_fraction_ = float((np.abs(inputs) > model.rho * model.grid_limit).mean())
-        self.diagnostics_ = self.posterior_.diagnose(x)
         self.converged_ = bool(self.diagnostics_.converged.all())
         if not self.converged_:
             failed = self.diagnostics_.query("not converged").itertuples()
             detail = "; ".join(f"{row.Index}: R̂ {row.rhat:.2f}, ESS {row.ess:.0f}" for row in failed)
             warnings.warn(
-                f"The chains have not converged ({detail}; wanted R̂ ≤ {MAX_RHAT} and ESS ≥ {MIN_ESS}). "
-                "Raise n_draws or n_steps.",
+                f"The chains have not converged in {self.n_sweeps_:,} sweeps ({detail}; "
+                f"wanted R̂ ≤ {MAX_RHAT} and ESS ≥ {MIN_ESS}, of {len(draws):,} draws). "
+                "Raise max_sweeps, or n_draws if those are few.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

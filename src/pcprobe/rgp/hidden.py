@@ -9,6 +9,10 @@ The roots are symmetric, so that an entry of U acts locally and its effect chang
 A table with open ends knows nothing of g beyond them: there v = 1, and a unit is independent noise, not a
 function of z. A periodic table joins the ends, so that v stays near the jitter everywhere. Its kernel is the
 sum of exp(−r₂Δz²) over all shifts by one period, which changes nothing between nearby inputs.
+
+An exact table is periodic too, and its kernel keeps just as many harmonics as its points determine. So v = 0,
+K_z needs no jitter, and there is no e for a high gain to amplify. U then holds the table's whitened
+Fourier coefficients, and K_t^½ is a Cholesky factor. `ring` is the compiled form of this case.
 """
 
 from functools import lru_cache
@@ -16,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcprobe.rgp.model import Array, Model, unpack
+from pcprobe.rgp.model import EXACT_HARMONICS, Array, Model, unpack
 
 JITTER = 1e-6
 HARMONICS = np.arange(25)  # of the periodic kernel; the rest weigh under 1e-8 for r₂ < 2
@@ -39,18 +43,28 @@ def correlation(a: Array, b: Array, log_rate: float) -> Array:
     return np.exp(np.maximum(exponent, -200.0, out=exponent), out=exponent)
 
 
+def _harmonics(model: Model) -> np.ndarray:
+    return HARMONICS[: EXACT_HARMONICS + 1] if model.exact else HARMONICS
+
+
 def _waves(model: Model, z: Array) -> Array:
     """The cosine and sine of every harmonic at a flat z, interleaved."""
-    powers = np.empty((len(z), len(HARMONICS)), complex)
+    powers = np.empty((len(z), len(_harmonics(model))), complex)
     powers[:, 0], powers[:, 1:] = 1, np.exp(2j * np.pi / model.period * z)[:, None]
     return np.cumprod(powers, axis=1, out=powers).view(np.float64)
 
 
 @lru_cache(maxsize=32)
-def _weighted_waves(model: Model, log_r2: float) -> Array:
-    power = np.exp(-np.minimum((np.pi * HARMONICS / model.period) ** 2 * np.exp(-log_r2), 200.0))
+def _wave_variances(model: Model, log_r2: float) -> Array:
+    """The periodic kernel's share in each of the `_waves`."""
+    power = np.exp(-np.minimum((np.pi * _harmonics(model) / model.period) ** 2 * np.exp(-log_r2), 200.0))
     power[0] /= 2
-    return (_waves(model, model.grid) * np.repeat(power / power.sum(), 2)).T
+    return np.repeat(power / power.sum(), 2)
+
+
+@lru_cache(maxsize=32)
+def _weighted_waves(model: Model, log_r2: float) -> Array:
+    return (_waves(model, model.grid) * _wave_variances(model, log_r2)).T
 
 
 def grid_correlation(model: Model, z: Array, log_r2: float, right: Array) -> Array:
@@ -72,6 +86,13 @@ def layer_factor(model: Model, log_r1: float) -> Factor:
     return _factor(correlation(model.times, model.times, log_r1), 1 / (1 + JITTER))
 
 
+def layer_root(model: Model, log_r1: float) -> Array:
+    if not model.exact:
+        return layer_factor(model, log_r1).root
+    jittered = correlation(model.times, model.times, log_r1) + JITTER * np.eye(model.depth + 1)
+    return np.asarray(np.linalg.cholesky(jittered / (1 + JITTER)), np.float64)
+
+
 @lru_cache(maxsize=32)
 def input_factor(model: Model, log_r2: float) -> Factor:
     """K_z."""
@@ -80,6 +101,10 @@ def input_factor(model: Model, log_r2: float) -> Factor:
 
 def features(model: Model, z: Array, log_r2: float) -> tuple[Array, Array]:
     """φ(z), shaped (*z.shape, grid), and v(z)."""
+    if model.exact:
+        waves = _waves(model, z.ravel() / model.rho) * np.sqrt(_wave_variances(model, log_r2))
+        waves[:, 1] = waves[:, 0]  # The constant has no sine.
+        return waves[:, 1:].reshape(*z.shape, -1), np.zeros_like(z)
     phi = grid_correlation(model, z.ravel() / model.rho, log_r2, input_factor(model, log_r2).inverse_root)
     return phi.reshape(*z.shape, -1), 1 - np.einsum("ij,ij->i", phi, phi).reshape(z.shape)
 
@@ -91,7 +116,7 @@ class Network:
         self.model = model
         self.p = unpack(theta, model.sizes)
         self.amplitude = np.exp(0.5 * self.p.logs[0])
-        self.curves = self.amplitude * layer_factor(model, self.p.logs[1]).root @ self.p.table
+        self.curves = self.amplitude * layer_root(model, self.p.logs[1]) @ self.p.table
 
     def weights(self, layer: int) -> Array:
         return self.p.w_hidden[layer - 1] if layer else self.p.w_in

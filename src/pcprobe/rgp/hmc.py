@@ -1,4 +1,4 @@
-"""The default sampler: Hamiltonian Monte Carlo on whitened parameters, with (α, ξ) and L marginalised.
+"""The sampler `hmc`: Hamiltonian Monte Carlo on whitened parameters, with (α, ξ) and L marginalised.
 
 A sweep moves all of θ along one trajectory, draws L from its exact conditional, redraws (α, ξ), refreshes
 some innovations and draws σ².

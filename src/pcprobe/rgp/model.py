@@ -9,7 +9,7 @@ For row i, unit j and layers t = 0..T, with h⁽⁻¹⁾ = x:
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -21,9 +21,29 @@ Array = NDArray[np.float64]
 AMPLITUDE_SHAPE, AMPLITUDE_SCALE = 3.0, 2.0  # σ_g² is inverse gamma
 LOG_R1_MEAN, LOG_R1_SD = 0.0, 2.0
 LOG_R2_MEAN, LOG_R2_SD = float(np.log(0.5)), 0.5
+LOG_SPREAD_SD = 0.3
+EXACT_HARMONICS = 10  # an exact table has two points for each, and one for the constant
 MAX_TERMS = 20
 TERMS = np.arange(1, MAX_TERMS + 1)
 LOG_TERMS_PRIOR = log_softmax(TERMS * np.log(5.0) - gammaln(TERMS + 1))  # Poisson(5) on 1..20
+
+
+class Scales(NamedTuple):
+    """The priors that differ between kinds of model."""
+
+    bias_sd: float  # of the hidden biases
+    slope_mean: float  # of β₂, which `slope_scale` multiplies
+    slope_sd: float
+    coefficient_sd: float  # of α and ξ
+    spread: float  # the median spread of the argument of f, under an exact table; see `density`
+
+
+PLAIN = Scales(bias_sd=1.0, slope_mean=0.0, slope_sd=1.0, coefficient_sd=1.0, spread=np.nan)
+SHARED = Scales(bias_sd=0.3, slope_mean=1.0, slope_sd=0.1, coefficient_sd=3.0, spread=1.2)
+"""Each layer is a line with a bend, and f is free enough to fit most links. Otherwise the layers must fold or
+wiggle to help it, which they can do in many ways that are each narrow, and far from each other."""
+PER_UNIT = PLAIN._replace(spread=0.7)
+"""Units must fold to add up to a function of several projections, and a gentle f leaves that work to them."""
 
 
 class Sizes(NamedTuple):
@@ -56,7 +76,8 @@ def count_sparse(s: Sizes) -> int:
 
 
 @register_jitable
-def unpack(theta: Array, s: Sizes) -> Parameters:
+def unpack(theta: NDArray[Any], s: Sizes) -> Parameters:
+    """θ, or anything else with an entry for each of its coordinates."""
     w_hidden = s.hidden_rows * s.inputs
     logs = count_sparse(s)
     bias = logs + 3
@@ -90,6 +111,7 @@ class Model:
     rho: float = 1.0  # the unit of z in the kernel of g
     grid_limit: float = 6.0  # the grid is in units of ρ
     periodic: bool = True
+    exact: bool = False  # whether the table determines g; see `hidden`
     noise_shape: float = 2.0  # σ² is inverse gamma
     noise_scale: float = 0.1
 
@@ -104,6 +126,12 @@ class Model:
             hidden_rows=self.width if self.per_unit else 1,
             output_rows=self.outputs if self.per_unit else 1,
         )
+
+    @cached_property
+    def scales(self) -> Scales:
+        if not self.exact:
+            return PLAIN
+        return PER_UNIT if self.per_unit else SHARED
 
     @cached_property
     def dimension(self) -> int:
@@ -143,7 +171,8 @@ class Draw:
 
 
 @register_jitable
-def slab_log_odds(w: Array, spike_variance: float) -> Array:
+def slab_log_odds(w: Any, spike_variance: float) -> Any:
+    """Of one weight, or of an array of them."""
     return 0.5 * (np.log(spike_variance) + w * w * (1 / spike_variance - 1))
 
 
@@ -152,7 +181,7 @@ def slab_probability(w: Array, spike_variance: float) -> Array:
 
 
 def log_prior(model: Model, theta: Array) -> float:
-    """log p(θ) up to a constant, with the slab indicators summed out."""
+    """log p(θ) up to a constant, with the slab indicators summed out. An exact table's is in `density`."""
     sparse = count_sparse(model.sizes)
     w, logs, rest = theta[:sparse], theta[sparse : sparse + 3], theta[sparse + 3 :]
     spike = np.logaddexp(0, -slab_log_odds(w, model.spike_variance)).sum()
@@ -166,16 +195,21 @@ def log_prior_rates(logs: Array) -> float:
 
 
 def draw_prior(model: Model, rng: np.random.Generator) -> Draw:
+    """Under an exact table the readout has yet to be standardised, which takes inputs; see `density`."""
     theta = rng.standard_normal(model.dimension)
     sparse = count_sparse(model.sizes)
     theta[:sparse] *= np.where(rng.random(sparse) < 0.5, np.sqrt(model.spike_variance), 1.0)
-    unpack(theta, model.sizes).logs[:] = (
+    p, scales = unpack(theta, model.sizes), model.scales
+    p.bias[:] *= scales.bias_sd
+    p.beta[2] = scales.slope_mean + scales.slope_sd * p.beta[2]
+    p.logs[:] = (
         np.log(AMPLITUDE_SCALE / rng.gamma(AMPLITUDE_SHAPE)),
         rng.normal(LOG_R1_MEAN, LOG_R1_SD),
         rng.normal(LOG_R2_MEAN, LOG_R2_SD),
     )
     terms = rng.choice(TERMS, p=np.exp(LOG_TERMS_PRIOR))
-    return Draw(theta, rng.standard_normal(terms + 2), model.noise_scale / rng.gamma(model.noise_shape))
+    coefficients = scales.coefficient_sd * rng.standard_normal(terms + 2)
+    return Draw(theta, coefficients, model.noise_scale / rng.gamma(model.noise_shape))
 
 
 def draw_innovations(model: Model, rows: int, rng: np.random.Generator) -> Array:

@@ -14,7 +14,7 @@ from pcprobe.rgp.model import MAX_TERMS, TERMS, Array, Draw, Model
 _A = 1 / 16
 _KAPPA = 17**0.5 / 16
 _B = 0.5 / (_A + 0.5 + _KAPPA)
-_HEIGHT = (1 - _B) ** 0.5 * (_KAPPA / _A) ** 0.25
+HEIGHT = (1 - _B) ** 0.5 * (_KAPPA / _A) ** 0.25
 DECAY = _KAPPA - _A
 STRETCH = (2 * _KAPPA) ** 0.5
 RISE = np.sqrt(2 * _B / TERMS)
@@ -28,7 +28,7 @@ def basis(z: Array, terms: int) -> Array:
     psi[0].fill(1.0)
     np.multiply(z, 1.0, psi[1])
     near = np.minimum(np.maximum(z, -32.0), 32.0)  # further out every term is zero, and its factors overflow
-    np.exp(np.log(_HEIGHT) - DECAY * near * near, psi[2])
+    np.exp(np.log(HEIGHT) - DECAY * near * near, psi[2])
     for k in range(terms - 1):
         np.subtract(RISE[k] * STRETCH * near * psi[k + 2], FALL[k] * psi[k + 1], psi[k + 3])
     return psi

@@ -50,6 +50,17 @@ def _direction(x: Array, y: Array, rng: np.random.Generator) -> Array:
     return max(map(climb, leaders), key=itemgetter(0))[1]
 
 
+def initial_points(model: Model, x: Array, y: Array, rungs: int, rng: np.random.Generator) -> Array:
+    """A ladder for `tempering`. Its colder half starts along a promising projection, if there is only one."""
+    rest = np.log([model.scales.spread] * model.sizes.output_rows + [NOISE])
+    points = np.array([np.append(draw_prior(model, rng).theta, rest) for _ in range(rungs)])
+    for point in points:
+        _limit_gain(Network(model, point[: model.dimension]), x)
+    if not model.per_unit:
+        points[: (rungs + 1) // 2, : model.inputs] = _direction(x, y[:, rng.integers(model.outputs)], rng)
+    return points
+
+
 def _limit_gain(network: Network, x: Array) -> Array:
     """Shrink the weights until no layer's z has a variance above one. Returns the top layer."""
     h = x

@@ -1,7 +1,7 @@
 """The paper's sampler: Gibbs steps, additive transformation-based moves, and split and merge moves on L.
 
 It works on the units h and the table D themselves. They pin each other and the weights to within the
-table's tiny variance, so it barely moves; it is here as the baseline and as a second opinion on the target.
+table's tiny variance, so it barely moves; it is here as the baseline and as a second opinion on `hmc`.
 """
 
 from collections.abc import Callable

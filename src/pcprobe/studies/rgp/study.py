@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from pcprobe.files import read_json
 from pcprobe.pipeline.job import Folder
@@ -52,6 +52,15 @@ class Peers(HeldOut):
     """Optimiser steps for the deep Gaussian process."""
     gp_restarts: int = Field(ge=0)
     """Restarts of the search for the plain Gaussian process's kernel."""
+    per_unit: Estimator | None = None
+    """A second RGP for the bowl. Without this, it is `estimator` with per-unit weights and a `rho` of 1."""
+
+    @field_validator("per_unit")
+    @classmethod
+    def _is_per_unit(cls, estimator: Estimator | None) -> Estimator | None:
+        if estimator and estimator.weights != "per-unit":
+            raise ValueError("must have `weights: per-unit`")
+        return estimator
 
 
 class Planted(Fitted):

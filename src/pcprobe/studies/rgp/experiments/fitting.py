@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from pcprobe.rgp.estimator import RGPRegressor
@@ -18,14 +19,23 @@ def fit(settings: dict[str, Any], x: Array, y: Array, replicate: int) -> RGPRegr
         return RGPRegressor(**settings, n_jobs=1, progress=False, random_state=replicate).fit(x, y)
 
 
-def describe(model: RGPRegressor) -> dict[str, float]:
-    """The chains' diagnostics and the posterior of L."""
-    terms, diagnostics = model.posterior_.terms, model.diagnostics_
+def diagnosis(diagnostics: pd.DataFrame, sweeps: int) -> dict[str, float]:
+    """A fit's columns on convergence. `converged` is a number, since other models' rows have none."""
     return {
         "rhat": diagnostics.rhat["predictions"],
         "ess": diagnostics.ess["predictions"],
         "rhat_noise": diagnostics.rhat["noise"],
         "rhat_terms": diagnostics.rhat["L"],
+        "converged": int(diagnostics.converged.all()),
+        "sweeps": sweeps,
+    }
+
+
+def describe(model: RGPRegressor) -> dict[str, float]:
+    """The chains' diagnostics and the posterior of L."""
+    terms = model.posterior_.terms
+    return {
+        **diagnosis(model.diagnostics_, model.n_sweeps_),
         "off_grid": model.off_grid_fraction_,
         "terms": terms.mean(),
         **{f"p_terms_{count}": (terms == count).mean() for count in TERMS},

@@ -49,13 +49,14 @@ def run(
     deep_gp_steps: int,
     gp_restarts: int,
     estimator: dict[str, Any],
+    per_unit: dict[str, Any] | None = None,
 ) -> pd.DataFrame:
     table = []
     for problem in problems:
         data = split(problem, replicate, rows, test_rows)
         variants = {"RGP": estimator}
-        if problem == "bowl":  # Shared weights cannot fit it, and units must bend within the data's range.
-            variants["RGP, per-unit"] = estimator | {"weights": "per-unit", "rho": 1.0}
+        if problem == "bowl":  # Shared weights cannot fit it.
+            variants["RGP, per-unit"] = per_unit or estimator | {"weights": "per-unit", "rho": 1.0}
         for name, settings in variants.items():
             model = fit(settings, data.x, data.y, replicate)
             scores = _score(model.predictive(data.x_test), data)

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from pcprobe.rgp.hidden import Network
 from pcprobe.rgp.model import Array, Draw, Model, draw_prior
 from pcprobe.rgp.settings import Settings
-from pcprobe.studies.rgp.experiments.fitting import fit
+from pcprobe.studies.rgp.experiments.fitting import diagnosis, fit
 from pcprobe.studies.rgp.experiments.problems import stream
 
 RANKS = 20
@@ -29,7 +29,8 @@ def run(replicate: int, *, rows: int, draws: int, estimator: dict[str, Any]) -> 
     images, labels = load_digits(return_X_y=True)
     chosen = rng.permutation(len(images))[:rows]
     x = StandardScaler().fit_transform(images[chosen])
-    posterior = fit(estimator, x, labels[chosen], replicate).posterior_
+    fitted = fit(estimator, x, labels[chosen], replicate)
+    posterior, diagnosed = fitted.posterior_, diagnosis(fitted.diagnostics_, fitted.n_sweeps_)
     picks = rng.integers(len(posterior.draws), size=draws)
     sources = {"posterior": (posterior.model, [posterior.draws[k] for k in picks])}
     for name, weights in (("prior", "shared"), ("prior, per-unit", "per-unit")):
@@ -37,6 +38,7 @@ def run(replicate: int, *, rows: int, draws: int, estimator: dict[str, Any]) -> 
         sources[name] = model, [draw_prior(model, rng) for _ in range(draws)]
     table = [
         {"source": name, "layer": layer, "rank": rank + 1, "log10_eigenvalue": value}
+        | (diagnosed if name == "posterior" else {})
         for name, (model, sample) in sources.items()
         for (layer, rank), value in np.ndenumerate(
             np.median([_log_spectra(model, d, x) for d in sample], axis=0)

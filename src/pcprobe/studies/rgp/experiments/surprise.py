@@ -17,6 +17,7 @@ from pcprobe.rgp.model import Array, Model
 from pcprobe.rgp.output import log_normal
 from pcprobe.rgp.sampling import sample
 from pcprobe.rgp.settings import Settings
+from pcprobe.studies.rgp.experiments.fitting import diagnosis
 from pcprobe.studies.rgp.experiments.problems import stream
 
 BACKGROUND = 10
@@ -25,13 +26,21 @@ STANDARD, DEVIANT = TONES[3], TONES[6]
 BLOCKS = 4  # of ten trials
 JITTER = 0.1
 LINEAR_DRAWS = 4000
+REFERENCE = np.linspace(-1.5, 1.5, 16)[:, None]
+"""The range of the cues. The readout's prior is set over these, and not over the past."""
 
 Probe = tuple[str, int, float]  # condition, presentation, tone
 
 
-def _rgp(x: Array, y: Array, cue: float, settings: Settings, rng: np.random.Generator) -> Mixture:
-    posterior = sample(settings, x[:, None], y[:, None], rng, threads=1, progress=False)
-    return Mixture(posterior.functions(np.array([[cue]]))[..., 0], np.sqrt(posterior.noise)[:, None])
+def _rgp(
+    x: Array, y: Array, cue: float, settings: Settings, rng: np.random.Generator
+) -> tuple[Mixture, dict[str, float]]:
+    """The prediction at the cue, and the chains' diagnosis."""
+    posterior, diagnostics = sample(
+        settings, x[:, None], y[:, None], rng, threads=1, progress=False, reference=REFERENCE
+    )
+    means = posterior.functions(np.array([[cue]]))[..., 0]
+    return Mixture(means, np.sqrt(posterior.noise)[:, None]), diagnosis(diagnostics, posterior.sweeps)
 
 
 def _linear(x: Array, y: Array, cue: float, rng: np.random.Generator) -> Mixture:
@@ -72,10 +81,11 @@ def _histories(
 def run(replicate: int, *, repetitions: int, estimator: dict[str, Any]) -> pd.DataFrame:
     rng, table = stream(replicate, "surprise"), []
     for x, y, cue, probes in _histories(repetitions, stream(replicate, "stimuli")):
-        models = {"RGP": _rgp(x, y, cue, Settings(**estimator), rng), "linear": _linear(x, y, cue, rng)}
+        models = {"RGP": _rgp(x, y, cue, Settings(**estimator), rng), "linear": (_linear(x, y, cue, rng), {})}
         table += [
             {"model": name, "condition": condition, "presentation": presentation, **respond(predictive, tone)}
-            for name, predictive in models.items()
+            | diagnosed
+            for name, (predictive, diagnosed) in models.items()
             for condition, presentation, tone in probes
         ]
     return pd.DataFrame(table)

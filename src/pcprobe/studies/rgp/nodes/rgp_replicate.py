@@ -45,8 +45,9 @@ def witness(settings: dict[str, Any]) -> Witness:
     small: dict[str, Any] = {key: SMALL.get(key, value) for key, value in settings.items()}
     if "sizes" in small:
         small["sizes"] = [8, 12]
-    if "estimator" in small:
-        small["estimator"] = small["estimator"] | SHORT
+    for key in ("estimator", "per_unit"):
+        if estimator := small.get(key):
+            small[key] = estimator | SHORT | {"max_sweeps": 8 if estimator.get("max_sweeps") else None}
     # R̂ ranks distances from the median, and rounding decides the tie between the middle two of so few draws.
     table = _table(**small).filter(regex="^(?!rhat)")
     return {"short chains": trial(numeric_columns(table), 1e-4, floor=1e-3)}

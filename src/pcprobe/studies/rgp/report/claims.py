@@ -12,8 +12,35 @@ Rules = Mapping[str, Any]
 RESOLVED = -20  # log₁₀ of the smallest eigenvalue ratio that a spectrum's fit uses
 
 
+def diagnosed_fits(table: pd.DataFrame) -> pd.DataFrame:
+    """One row for each fit of the RGP behind a table's rows."""
+    if "ess" not in table:
+        return table.iloc[:0]
+    return table[table.ess.notna()].drop_duplicates(["rhat", "ess", "rhat_noise", "rhat_terms"])
+
+
+def resting_on(table: pd.DataFrame, checked: Record) -> Record:
+    """A check decides nothing unless every fit behind these rows converged. None is left out.
+
+    Tables from before fits ran to convergence do not say which did, and keep the verdicts that they had.
+    """
+    if "converged" not in table:
+        return checked
+    fits = diagnosed_fits(table)
+    failed = int((fits.converged != 1).sum())
+    if not failed or checked["verdict"] == "not measured":
+        return checked
+    what = f"{checked['what']} ({failed} of its {len(fits)} fits did not converge)"
+    return checked | {"what": what, "verdict": "inconclusive"}
+
+
 def _mean(table: pd.DataFrame, column: str, condition: str) -> pd.Series:
     return table.query(condition).groupby("replicate")[column].mean()
+
+
+def _check(table: pd.DataFrame, column: str, what: str, **claimed: float) -> Record:
+    """Of one column's mean in each replicate."""
+    return resting_on(table, check(what, table[column], **claimed))
 
 
 def _line(x: Iterable[float], y: Iterable[float]) -> tuple[float, float]:
@@ -35,23 +62,33 @@ def _depth(table: pd.DataFrame, rules: Rules) -> Iterator[Record]:
         yield claim(
             "depth",
             f"T = 4 predicts best ({prior} prior)",
-            check("log score at T = 4, less the mean at other depths", four - rest, above=margin),
+            resting_on(
+                t, check("log score at T = 4, less the mean at other depths", four - rest, above=margin)
+            ),
         )
         yield claim(
             "depth",
             f"T = 1 is nearly as good ({prior} prior)",
-            check("log score at T = 1, less that at T = 4", one - four, above=-margin),
+            resting_on(
+                t.query("depth in (1, 4)"),
+                check("log score at T = 1, less that at T = 4", one - four, above=-margin),
+            ),
         )
         yield claim(
             "depth",
             f"T ≥ 6 is worse ({prior} prior)",
-            check("log score at T = 4, less the mean at T ≥ 6", four - deep, above=margin),
+            resting_on(
+                t.query("depth == 4 or depth >= 6"),
+                check("log score at T = 4, less the mean at T ≥ 6", four - deep, above=margin),
+            ),
         )
-    deepest = _mean(table, "excess_mse", "problem == 'bowl' and depth == depth.max()")
+    deepest = table.query("problem == 'bowl' and depth == depth.max()")
     yield claim(
         "depth",
         "Enough depth approximates any function",
-        check("excess MSE on x₁² + x₂² at the greatest depth", deepest, below=rules["excess_mse"]),
+        _check(
+            deepest, "excess_mse", "excess MSE on x₁² + x₂² at the greatest depth", below=rules["excess_mse"]
+        ),
     )
 
 
@@ -63,22 +100,24 @@ def _terms(table: pd.DataFrame, planted: pd.DataFrame, rules: Rules) -> Iterator
     yield claim(
         "terms",
         "At T = 1 and 4, L concentrates on 8–10",
-        check("posterior mass on 8–10", _mean(table, "large", "depth in (1, 4)"), above=mass),
+        _check(table.query("depth in (1, 4)"), "large", "posterior mass on 8–10", above=mass),
     )
     yield claim(
         "terms",
         "At T = 5, L concentrates near 2",
-        check("posterior mass on 1–3", _mean(table, "small", "depth == 5"), above=mass),
+        _check(table.query("depth == 5"), "small", "posterior mass on 1–3", above=mass),
     )
     link = table.groupby(["replicate", "prior", "problem"]).apply(lambda t: t.terms.corr(t.log_score))
     yield claim(
         "terms",
         "Depths with a larger L predict better",
-        check("correlation of mean L with log score, across depths", link, above=0),
+        resting_on(table, check("correlation of mean L with log score, across depths", link, above=0)),
     )
     error = rules["terms_error"]
     checks = (
-        check(f"mean L when {count} is planted", t.terms, above=int(count) - error, below=int(count) + error)
+        _check(
+            t, "terms", f"mean L when {count} is planted", above=int(count) - error, below=int(count) + error
+        )
         for count, t in planted.groupby("planted")
     )
     yield claim("terms", "A planted L is recovered", *checks, source="ours")
@@ -135,13 +174,15 @@ def _concentration(table: pd.DataFrame, rules: Rules) -> Iterator[Record]:
     yield claim(
         "asymptotics",
         "The posterior concentrates where 𝔥 ≤ inf 𝔥 + n^−½",
-        *(check(f"mass at the largest n, {p}", t.mass, above=rules["concentration"]) for p, t in last),
+        *(_check(t, "mass", f"mass at the largest n, {p}", above=rules["concentration"]) for p, t in last),
     )
     yield claim(
         "asymptotics",
         "The predictive's squared Hellinger distance falls to inf 𝔥 or below",
         *(
-            check(f"distance − inf 𝔥 − n^−½, {p}", t.hellinger - t.infimum - t.n**-0.5, below=0)
+            resting_on(
+                t, check(f"distance − inf 𝔥 − n^−½, {p}", t.hellinger - t.infimum - t.n**-0.5, below=0)
+            )
             for p, t in last
         ),
     )
@@ -152,8 +193,8 @@ def _selection(table: pd.DataFrame, rules: Rules) -> Iterator[Record]:
         yield claim(
             "selection",
             f"The prior selects the relevant inputs (spike variance {spike:g})",
-            check("inclusion AUROC", t.auroc2, above=rules["inclusion_auroc"]),
-            check("accuracy of keeping those over ½", t.accuracy, above=rules["selection_accuracy"]),
+            _check(t, "auroc2", "inclusion AUROC", above=rules["inclusion_auroc"]),
+            _check(t, "accuracy", "accuracy of keeping those over ½", above=rules["selection_accuracy"]),
             source="paper" if spike == 0.1 else "ours",
         )
 
@@ -178,10 +219,13 @@ def _responses(table: pd.DataFrame) -> Iterator[Record]:
         t = table[table.model == model]
         for effect, pairs in contrasts.items():
             checks = (
-                check(
-                    f"{measure.replace('_', ' ')}: {what}",
-                    _mean(t, measure, a) - _mean(t, measure, b),
-                    above=0,
+                resting_on(
+                    t.query(f"({a}) or ({b})"),
+                    check(
+                        f"{measure.replace('_', ' ')}: {what}",
+                        _mean(t, measure, a) - _mean(t, measure, b),
+                        above=0,
+                    ),
                 )
                 for measure in ("surprise", "belief_change")
                 for what, (a, b) in pairs.items()
@@ -200,8 +244,11 @@ def _spectrum(table: pd.DataFrame, rules: Rules) -> Iterator[Record]:
         yield claim(
             "spectrum",
             f"Eigenvalues fall as 1/n ({source})",
-            check("log-log slope, over layers", lines.slope, above=-1 - tolerance, below=-1 + tolerance),
-            check("R² of a power law, less that of an exponential", lines.advantage, above=0),
+            resting_on(
+                t,
+                check("log-log slope, over layers", lines.slope, above=-1 - tolerance, below=-1 + tolerance),
+            ),
+            resting_on(t, check("R² of a power law, less that of an exponential", lines.advantage, above=0)),
             source="ours" if "per-unit" in str(source) else "paper, as an open question",
         )
 
@@ -214,7 +261,7 @@ def _confidence(table: pd.DataFrame) -> Iterator[Record]:
         yield claim(
             "peers",
             f"The RGP's predictive spread ranks its own errors ({name})",
-            check("AUROC₂", _mean(table, "auroc2", f"method == 'RGP' and problem {problems}"), above=0.5),
+            _check(table.query(f"method == 'RGP' and problem {problems}"), "auroc2", "AUROC₂", above=0.5),
             source="ours",
         )
 

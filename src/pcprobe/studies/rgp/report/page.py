@@ -22,6 +22,7 @@ from pcprobe.report.document import (
 )
 from pcprobe.report.record import plan_in_words, record_section
 from pcprobe.report.runs import by_run, records
+from pcprobe.studies.rgp.report.claims import diagnosed_fits
 from pcprobe.studies.rgp.report.wording import CAPTIONS, TERMS, TOPICS
 
 Tables = Mapping[str, pd.DataFrame]
@@ -31,7 +32,7 @@ PAPER = Paper("Recursive Gaussian Processes and the Bayesian Brain", "our copy h
 def _summary(about: Mapping[str, Any], verdicts: Record) -> Summary:
     papers = [claim for claim in verdicts["claims"] if claim["source"] == "paper"]
     basis = (
-        f"This rests on {about['replicates']} replicates, short chains and thresholds that are ours. "
+        f"This rests on {about['replicates']} replicates, and on priors and thresholds that are ours. "
         "The paper does not describe its data, so this is a test on other data and not a replication. "
         + plan_in_words(verdicts)
     )
@@ -69,7 +70,7 @@ def _sampled(tables: Tables) -> dict[str, pd.DataFrame]:
     experiments = {f"depth, {prior} prior": fits for prior, fits in tables["depth"].groupby("prior")}
     for name, fits in tables.items():
         if "rhat" in fits and name != "depth":
-            experiments[name] = fits[fits["ess"].notna()]
+            experiments[name] = diagnosed_fits(fits)
     return experiments
 
 
@@ -78,15 +79,20 @@ def _convergence(tables: Tables) -> Table:
     rows: list[list[Cell]] = []
     for name, fits in _sampled(tables).items():
         medians = [Number(fits[column].median(), form) for column, form in forms.items()]
-        rows.append([name, Number(len(fits), "d"), Number((fits["rhat"] <= 1.05).sum(), "d"), *medians])
+        agreed = (fits[["rhat", "rhat_noise", "rhat_terms"]] <= 1.05).all(axis=1).sum()
+        converged = Number(
+            fits["converged"].sum() if "converged" in fits else None, ".0f", missing="not recorded"
+        )
+        rows.append([name, Number(len(fits), "d"), Number(agreed, "d"), converged, *medians])
     note = (
-        "R̂ and ESS are those of the worst prediction at up to 32 training rows. Where R̂ is high, a verdict "
-        "is about what these chains reach, and may not hold for the exact posterior. Short chains can also "
-        "agree by all missing a mode, as deep ones do on diabetes. The chains behind the "
-        "responses and the spectrum are not diagnosed."
+        "R̂ and ESS are those of the worst prediction at up to 32 training rows. A fit has converged if "
+        "that, the noise and L each have R̂ ≤ 1.05 and ESS ≥ 400. A check that rests on a fit recorded as not "
+        "converged is inconclusive, whatever its interval."
     )
-    header = ["Experiment", "Fits", "With R̂ ≤ 1.05", "Median R̂", "Median ESS", "Median R̂ of the noise"]
-    return Table("convergence", "Convergence", [*header, "Median R̂ of L"], rows, note)
+    header = ["Experiment", "Fits", "With every R̂ ≤ 1.05", "Converged", "Median R̂", "Median ESS"]
+    return Table(
+        "convergence", "Convergence", [*header, "Median R̂ of the noise", "Median R̂ of L"], rows, note
+    )
 
 
 def _topic(topic: str, verdicts: Record, tables: Tables) -> Section:

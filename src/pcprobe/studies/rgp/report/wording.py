@@ -8,9 +8,9 @@ TOPICS = {
     "depth": (
         "Depth",
         "Held-out scores, in units of the training targets' standard deviation, averaged over the problems. "
-        "The paper does not describe its data, so these are tests of its claims on other data, by chains of "
-        "the length given in the study file. On the bowl, x₁² + x₂², each draw must leave an excess MSE of "
-        "2, but an average of chains that chose different projections can leave less.",
+        "The paper does not describe its data, so these are tests of its claims on other data. "
+        "On the bowl, x₁² + x₂², each draw must leave an excess MSE of "
+        "2, but an average over draws with different projections can leave less.",
     ),
     "terms": (
         "The length L of the output expansion",
@@ -78,9 +78,9 @@ TERMS = (
     ),
     Term("Replicate", "One repeat of every experiment, with its own data and random numbers.", "replicates?"),
     Term(
-        "Default and rough priors",
-        "Under the first a layer bends gently. Under the second, deep networks are often chaotic.",
-        "(?:default|rough) prior",
+        "Default prior",
+        "The estimator's own, under which a layer bends gently. The paper leaves most of the prior open.",
+        "default prior",
     ),
     Term("Free energy", "F, the upper bound on surprise that variational inference minimises."),
     Term("Hellinger distance", "A distance between two distributions, from 0 to 1."),
