@@ -85,7 +85,7 @@ def test_every_round_keeps_distinct_draws_from_after_the_warm_up(warm_up, draws,
     runner = Runner(Counter(), settings)
     for window in rounds(settings):
         sweeps, tuned = np.transpose(runner.run(window, Event(), lambda: None))
-        assert len(sweeps) == draws and np.diff(sweeps).min() >= thin
+        assert len(sweeps) == draws and np.diff(sweeps).min() > 0
         assert warm_up < sweeps[0] < window[0] + 2 * len(window) / draws and (tuned == warm_up).all()
     assert sweeps[-1] == budget
 

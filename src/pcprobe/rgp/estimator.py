@@ -58,7 +58,7 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     sampler : "tempered", which crosses between modes. Plain "hmc" and the paper's "tmcmc" do not; they
         select the table "periodic", and stop after `n_draws` unless `max_sweeps` is given.
     n_chains, n_warmup, n_draws, thin : Each chain tunes itself for `n_warmup` sweeps [150], and then keeps
-        `n_draws` [300] that are at least `thin` sweeps apart [2, 1].
+        `n_draws` [300], one for every `thin` sweeps [2, 1]. A longer run spreads as many draws more thinly.
     max_sweeps : The chains go on until they have converged, or each has made this many sweeps.
         [25 or 10 times n_warmup + n_draws × thin]
     n_steps : Leapfrog steps in the average trajectory. [10, 150]

@@ -104,7 +104,7 @@ def move_rungs(ladder: Ladder, target: Target, plan: Plan, rng: np.random.Genera
         state = State(ladder.points[rung].copy(), ladder.log_evidence[rung], power)
         state, chances[rung], start = glide(state, target, geometry, rng)
         state = stretch(shake(state, target, rng), target, rng)
-        for _ in range(2 + int(JUMPS * effort)):
+        for _ in range(2 + int(JUMPS * effort + rng.random())):
             state = jump(state, target, plan.blocks[int(rng.random() * len(plan.blocks))], rng)
         ladder.log_evidence[rung] = state.log_evidence
         for k in range(len(start)):

@@ -62,7 +62,7 @@ class Settings(settings.Settings):
     n_draws: int = Field(default=1000, ge=4, le=100_000)
     """Draws that each chain keeps."""
     thin: int = Field(default=1, ge=1)
-    """Sweeps for each kept draw, at least."""
+    """Sweeps for each kept draw, before any that `max_sweeps` adds."""
     n_steps: int = Field(default=60, ge=1, le=10_000)
     """Leapfrog steps in the average trajectory."""
     n_temperatures: int = Field(default=1, ge=1, le=64)

@@ -57,7 +57,9 @@ def initial_points(model: Model, x: Array, y: Array, rungs: int, rng: np.random.
     for point in points:
         _limit_gain(Network(model, point[: model.dimension]), x)
     if not model.per_unit:
-        points[: (rungs + 1) // 2, : model.inputs] = _direction(x, y[:, rng.integers(model.outputs)], rng)
+        direction = _direction(x, y[:, rng.integers(model.outputs)], rng)
+        # Its opposite fits just as well, and rounding should not choose between them.
+        points[: (rungs + 1) // 2, : model.inputs] = direction if direction.sum() > 0 else -direction
     return points
 
 

@@ -49,14 +49,20 @@ def make_target(model: Model, x: Array, y: Array, reference: Array | None = None
     )
 
 
+def _principal_axes(x: Array) -> Array:
+    """Along these, the input weights are nearly independent. Ties and signs are not left to rounding."""
+    uneven = np.sqrt(np.arange(1, len(x) + 1) / len(x))
+    axes = np.linalg.eigh(x @ x.T + 0.01 * np.diag(uneven))[1]
+    return axes * np.where(uneven @ axes < 0, -1.0, 1.0)
+
+
 def _plan(model: Model, target: Target, steps: int) -> Plan:
     everything = np.arange(len(target.means))
     p, extra = unpack(everything[: model.dimension], model.sizes), everything[model.dimension :]
     layers = [np.r_[bias, w.ravel()] for bias, w in zip(p.bias, [*p.w_hidden, p.w_out], strict=True)]
     g, link = np.r_[p.logs[1:], p.beta, p.table.ravel()], np.r_[p.bias_out, extra[:-1]]
     blocks = [p.w_in, *layers, link, g, np.r_[g, *layers], p.logs[1:]]
-    # Along the principal axes of x, the input weights are nearly independent.
-    axes = np.linalg.eigh(target.x @ target.x.T)[1]
+    axes = _principal_axes(target.x)
     return Plan(
         axes=np.array([axes, axes.T]),
         # The hidden layers have a few stiff directions, which come and go. The rest are all about as stiff.

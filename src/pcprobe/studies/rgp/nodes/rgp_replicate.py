@@ -13,7 +13,8 @@ from pcprobe.witness import Witness, numeric_columns, trial
 COSTLY = True
 SMALL = {"rows": 12, "test_rows": 8, "draws": 3, "datasets": 2, "deep_gp_steps": 3, "gp_restarts": 0}
 SMALL |= {"log2_points": 7, "repetitions": 2}
-SHORT = {"n_chains": 2, "n_warmup": 4, "n_draws": 4, "thin": 1, "n_steps": 3}
+SHORT = {"n_chains": 2, "n_warmup": 4, "n_draws": 4, "thin": 1, "n_steps": 3, "max_sweeps": None}
+SHORTER = SHORT | {"n_warmup": 2, "n_steps": 1, "max_sweeps": 6}
 """Chains amplify rounding errors, so only their first few transitions can be compared between machines."""
 
 
@@ -47,7 +48,7 @@ def witness(settings: dict[str, Any]) -> Witness:
         small["sizes"] = [8, 12]
     for key in ("estimator", "per_unit"):
         if estimator := small.get(key):
-            small[key] = estimator | SHORT | {"max_sweeps": 8 if estimator.get("max_sweeps") else None}
+            small[key] = estimator | (SHORTER if estimator["sampler"] == "tempered" else SHORT)
     # R̂ ranks distances from the median, and rounding decides the tie between the middle two of so few draws.
     table = _table(**small).filter(regex="^(?!rhat)")
     return {"short chains": trial(numeric_columns(table), 1e-4, floor=1e-3)}
