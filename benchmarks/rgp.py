@@ -55,9 +55,8 @@ def problems(first: int = 0, count: int = 20) -> None:
         {name: {"rows": len(x)} | timed_fit(x, y, n_jobs=2, random_state=0)[1] for name, (x, y) in chosen}
     )
     for limit in (15, 60):
-        print(
-            f"Converged within {limit} s: {(table.converged & (table.seconds <= limit)).sum()} of {len(table)}"
-        )
+        in_time = table.converged & (table.seconds <= limit)
+        print(f"Converged within {limit} s: {in_time.sum()} of {len(table)}")
 
 
 @app.command()
@@ -81,8 +80,8 @@ def converge(sampler: str = "tempered", depth: int = 4, jobs: int = 2, seed: int
 
 
 @app.command()
-def per_unit(seed: int = 10, jobs: int = 2) -> None:
-    """Held-out log scores of weights="per-unit", with no other setting, and of the study's other models."""
+def per_unit(seed: int = 10, jobs: int = 2, max_sweeps: int | None = None) -> None:
+    """Held-out log scores of weights="per-unit" with its own defaults, and of the study's other models."""
     from pcprobe.studies.rgp.experiments.peers import predictions
 
     x, y = make_friedman1(700, noise=1.0, random_state=seed)
@@ -93,7 +92,9 @@ def per_unit(seed: int = 10, jobs: int = 2) -> None:
     }
     rows = {}
     for name, data in splits.items():
-        model, row = timed_fit(data.x, data.y, weights="per-unit", n_jobs=jobs, random_state=seed)
+        model, row = timed_fit(
+            data.x, data.y, weights="per-unit", max_sweeps=max_sweeps, n_jobs=jobs, random_state=seed
+        )
         with threadpool_limits(1):
             every = {"RGP": model.predictive(data.x_test), **dict(predictions(data, 1000, 2, seed))}
         rows[name] = {method: score(each, data)["log_score"] for method, each in every.items()} | row

@@ -28,9 +28,8 @@ def untouched() -> dict[str, Data]:
     rng = np.random.default_rng(2027)
 
     def index(rows: int, inputs: int, correlation: float = 0.0) -> Data:
-        x = rng.standard_normal((rows, inputs)) + (correlation / (1 - correlation)) ** 0.5 * rng.normal(
-            size=(rows, 1)
-        )
+        own, common = rng.standard_normal((rows, inputs)), rng.standard_normal((rows, 1))
+        x = own + (correlation / (1 - correlation)) ** 0.5 * common
         return x, scale(x @ rng.standard_normal(inputs))
 
     problems = {}

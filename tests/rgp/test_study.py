@@ -60,6 +60,7 @@ def test_nothing_is_decided_on_fits_that_did_not_converge(name):
     home = Path(__file__).parents[2] / "reports/published/rgp"
     tables = {path.stem: pd.read_parquet(path) for path in home.glob("*.parquet")}
     table, rules = tables[name], from_config({"study": "rgp"}).rules.plain()
+    table[["rhat", "rhat_noise", "rhat_terms"]], table["ess"] = 1.0, table.index
     table["converged"] = (table.replicate > 0).astype(int)
     words = {
         "depth": ("T = ", "T ≥ ", "Enough depth", "Depths"),

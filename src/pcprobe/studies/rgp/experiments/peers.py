@@ -13,16 +13,21 @@ from sklearn.linear_model import BayesianRidge
 from sklearn.preprocessing import StandardScaler
 
 from pcprobe.rgp.mixture import Mixture
+from pcprobe.rgp.model import Array
 from pcprobe.studies.rgp.experiments import deep_gp
 from pcprobe.studies.rgp.experiments.fitting import describe, fit, score
 from pcprobe.studies.rgp.experiments.problems import Split, split
 
 
-def _peers(data: Split, steps: int, restarts: int, seed: int) -> Iterator[tuple[str, Mixture]]:
-    """Predictions of the standardised target."""
+def predictions(data: Split, steps: int, restarts: int, seed: int) -> Iterator[tuple[str, Mixture]]:
+    """Each other model's name, and its predictions in the target's own units."""
     scaler = StandardScaler().fit(data.x)
     x, x_test = scaler.transform(data.x), scaler.transform(data.x_test)
     y = (data.y - data.y.mean()) / data.y.std()
+
+    def unscaled(means: Array, sds: Array) -> Mixture:
+        return Mixture(means * data.y.std() + data.y.mean(), sds * data.y.std())
+
     scales = RBF(np.full(x.shape[1], x.shape[1] ** 0.5), (0.1, 100))
     kernel = ConstantKernel(1.0, (0.01, 1000)) * scales + WhiteKernel(0.1, (1e-4, 2))
     gp = GaussianProcessRegressor(kernel, n_restarts_optimizer=restarts, random_state=seed)
@@ -30,8 +35,9 @@ def _peers(data: Split, steps: int, restarts: int, seed: int) -> Iterator[tuple[
         # The length scale of an irrelevant input rightly ends at its bound.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             mean, sd = model.fit(x, y).predict(x_test, return_std=True)
-        yield name, Mixture(mean[None], sd[None])
-    yield "Deep GP", deep_gp.predict(x, y, x_test, steps=steps, seed=seed)
+        yield name, unscaled(mean[None], sd[None])
+    deep = deep_gp.predict(x, y, x_test, steps=steps, seed=seed)
+    yield "Deep GP", unscaled(deep.means, deep.sds)
 
 
 def _score(predictive: Mixture, data: Split) -> dict[str, Any]:
@@ -61,7 +67,6 @@ def run(
             model = fit(settings, data.x, data.y, replicate)
             scores = _score(model.predictive(data.x_test), data)
             table.append({"problem": problem, "method": name, **scores, **describe(model)})
-        for name, standard in _peers(data, deep_gp_steps, gp_restarts, replicate):
-            predictive = Mixture(standard.means * data.y.std() + data.y.mean(), standard.sds * data.y.std())
+        for name, predictive in predictions(data, deep_gp_steps, gp_restarts, replicate):
             table.append({"problem": problem, "method": name, **_score(predictive, data)})
     return pd.DataFrame(table)
