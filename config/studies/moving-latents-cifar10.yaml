@@ -27,9 +27,8 @@ conditions:
     step_size: 0.04
     momentum: 0.5
   bp:
-    description: "The control: an ordinary network, trained by backpropagation with cross-entropy. It does not settle."
+    description: "The control: backpropagation with squared error, which was more accurate than with cross-entropy."
     rule: backpropagation
-    loss: cross_entropy
   stdpc-ce: &papers
     description: The papers' standard PC, trained with cross-entropy on its output.
     network: {channels: [16, 32], hidden: 128}
