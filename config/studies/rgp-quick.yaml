@@ -8,7 +8,7 @@ experiments:
     problems: [sine, bowl]
     rows: 20
     test_rows: 20
-    priors: {default: {slope_scale: 0.1, depths: [1, 4, 5, 6]}}
+    priors: {default: {rho: 4, rho_per_layer: false, slope_scale: 0.1, depths: [1, 4, 5, 6]}}
     estimator: &brief {sampler: hmc, n_chains: 2, n_warmup: 4, n_draws: 6, n_steps: 5, max_sweeps: null}
   peers:
     problems: [sine, bowl]

@@ -10,7 +10,7 @@ experiments:
     rows: 100
     test_rows: 400
     priors:
-      default: {rho: 4, slope_scale: 1, depths: [1, 4, 5, 8]}
+      default: {rho: 2, rho_per_layer: true, slope_scale: 1, depths: [1, 4, 5, 8]}
     estimator: {sampler: tempered}
   peers:
     problems: [sine, bump, softplus, bowl, diabetes]
@@ -41,7 +41,7 @@ experiments:
     rows: 100
     draws: 30
     # 64 inputs can fit 100 digits' values in many ways, and no budget within the study's reach converges.
-    estimator: {sampler: tempered, depth: 4, width: 50, max_sweeps: 750}
+    estimator: {sampler: tempered, depth: 4, width: 50, rho: 4, max_sweeps: 750}
 
 # A claim is supported if the 95% interval of each of its checks lies on the claimed side of the threshold,
 # refuted if one lies wholly on the other side, and otherwise inconclusive. A check that rests on any fit that

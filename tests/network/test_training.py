@@ -166,3 +166,10 @@ def test_a_kept_epoch_is_the_shorter_run_even_after_an_interruption(demo, train,
     for epoch, expected in ((2, shorter), (None, longer)):
         found = from_tensors(ours.network.tensors() | ours.kept, epoch)
         torch.testing.assert_close(found.tensors(), expected.network.tensors(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("failures", "solver"), [(2, "fast"), (3, "literal")])
+def test_a_check_fails_only_on_three_samples(train, monkeypatch, failures, solver):
+    errors = iter([1.0] * failures)
+    monkeypatch.setattr(training.Comparison, "gradient_error", lambda _: next(errors, 0.0))
+    assert train().history[0]["solver"] == solver

@@ -95,6 +95,7 @@ def test_every_round_keeps_distinct_draws_from_after_the_warm_up(warm_up, draws,
     [
         ({}, {"sampler": "tempered", "table": "exact", "rho": 4, "slope_scale": 1}),
         ({"width": 20}, {"slope_scale": 0.5}),
+        ({"depth": 4}, {"rho": 10}),
         ({"weights": "per-unit"}, {"sampler": "tempered", "width": 8, "rho": 2}),
         ({"weights": "per-unit", "rho": 1}, {"width": 8, "rho": 1}),
         ({"table": "open"}, {"sampler": "hmc", "slope_scale": 0.1, "n_temperatures": 1}),

@@ -39,12 +39,21 @@ class Position:
 
 
 class Trainer:
-    """An epoch by a quick solver stands only if the check passes at both its ends; else `literal` does it."""
+    """An epoch by a quick solver stands only if the check passes at both its ends; else `literal` does it.
+
+    A witness is not `checked`: it is a record of what the quick solver does, right or wrong.
+    """
 
     def __init__(
-        self, name: str, run: RunSettings, split: Split, classes: int, device: torch.device | str = "cpu"
+        self,
+        name: str,
+        run: RunSettings,
+        split: Split,
+        classes: int,
+        device: torch.device | str = "cpu",
+        checked: bool = True,
     ) -> None:
-        self.name, self.run, self.validation = name, run, None
+        self.name, self.run, self.validation, self.checked = name, run, None, checked
         if run.training.validation_images:
             split, self.validation = hold_out(split, run.training.validation_images)
         self.split, self.network = (
@@ -107,12 +116,12 @@ class Trainer:
                     resume.save(self._snapshot(), start, asdict(at), self.total)
                     saved_at = time.monotonic()
             self._require_finite(all(value.isfinite().all() for value in self.parameters), "a weight", at)
-            error, comparison = self.check(epoch)
+            error, distance = self.check(epoch)
             if at.solver != "literal" and self.solver(error) == "literal":
                 self._restore(start)
                 at = Position("literal", at.error_before, first, error, history=at.history)
             else:
-                row = _row(at, error) | comparison.distance()
+                row = _row(at, error) | distance()
                 if self.validation:
                     row["validation_accuracy"] = accuracy(self.network, self.validation, self.run, at.solver)
                 at = Position(self.solver(error), error, at.step, history=[*at.history, row])
@@ -175,17 +184,23 @@ class Trainer:
         if not finite:
             raise InputError(f"{self.name} diverged: {what} is not finite at step {at.step}")
 
-    def check(self, epoch: int = 0) -> tuple[float | None, Comparison]:
-        """The quick solver's error. A near-tie in pooling can fail one sample, so a second then decides."""
+    def check(self, epoch: int = 0) -> tuple[float | None, Callable[[], dict[str, float | None]]]:
+        """The quick solver's error, and a way to measure the distance from backpropagation.
+
+        A near-tie in pooling can fail a sample, so the check fails only if three samples do.
+        """
+        if not self.checked:
+            return 0.0, dict
         size = self.run.check_images
-        for part in (slice(size), slice(-size, None)):
+        middle = max(len(self.split.labels) - size, 0) // 2
+        for part in (slice(size), slice(-size, None), slice(middle, middle + size)):
             comparison = Comparison(
                 self.candidate, self.network, self.split.take(part), self.run, self._beta(epoch)
             )
             error = None if self.candidate == "literal" else comparison.gradient_error()
             if error is None or error <= self.run.gradient_tolerance:
                 break
-        return error, comparison
+        return error, comparison.distance
 
     def solver(self, error: float | None) -> str:
         return self.candidate if error is not None and error <= self.run.gradient_tolerance else "literal"

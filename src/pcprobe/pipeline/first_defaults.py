@@ -67,6 +67,7 @@ FIRST_DEFAULTS: dict[str, Any] = {
     "thin": 1,
     "n_steps": 60,
     "n_temperatures": 1,
+    "rho_per_layer": False,
 }
 """By the key's own name, wherever it stands. A key that is not here was None."""
 USERS_OWN = "options"

@@ -51,7 +51,7 @@ class RGPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     spike_variance : Of the narrow half of the prior on hidden weights. 0.001 selects inputs more sharply.
         [0.1, 0.01]
     rho : The length scale of the activation functions. Small values allow rough functions, which mix slowly.
-        [4, 2]
+        [2 × (depth + 1), 2]
     slope_scale : The prior scale of the activations' linear trend. [√(5/width), 0.3]
     table : "exact" determines the activations. Under "periodic" each unit also has a little noise of its
         own, and beyond the ends of "open" it is all noise. Those two have other priors, and select "hmc".

@@ -29,6 +29,7 @@ TEMPERED: dict[str, dict[str, Any]] = {
 }
 """The defaults of the sampler `tempered`, for each kind of weights, beside those of `ALL_TEMPERED`."""
 ALL_TEMPERED = {"table": "exact", "n_warmup": 150, "n_draws": 300}
+RHO_PER_LAYER = 2.0
 BUDGET = {"shared": 25, "per-unit": 10}
 """Its default `max_sweeps`, as a multiple of the sweeps before the first look at convergence."""
 
@@ -78,8 +79,10 @@ class Settings(settings.Settings):
         weights = "per-unit" if given.get("weights") == "per-unit" else "shared"
         filled = ALL_TEMPERED | TEMPERED[weights] | given
         first = validate(filled | {"max_sweeps": None})
-        if weights == "shared" and "slope_scale" not in given:
-            filled["slope_scale"] = (5 / first.width) ** 0.5  # A layer's gain is then near 1 at any width.
+        if weights == "shared":
+            # A layer's gain is then near 1 at any width, and the layers' bends add up to the same at any depth.
+            scaled = {"slope_scale": (5 / first.width) ** 0.5, "rho": RHO_PER_LAYER * (first.depth + 1)}
+            filled = scaled | filled
         if given.get("max_sweeps") is None:
             filled["max_sweeps"] = BUDGET[weights] * first.least_sweeps
         return validate(filled)

@@ -68,7 +68,7 @@ def _run(build: Build, settings: dict[str, Any], task: Task, dtype: torch.dtype,
         paths = {key: Path(scratch, key) for key in ("data", *inputs)}
         for key, arrays in (inputs | {"data": _images(task)}).items():
             save_file(arrays, paths[key])
-        work = Work("checking the code", settings, paths, {"threads": 1, "device": "cpu"})
+        work = Work("checking the code", settings, paths, {"threads": 1, "device": "cpu", "witness": True})
         work.resume = ResumeFile(Path(scratch), "miniature")
         return build(work)
 
@@ -88,7 +88,6 @@ def training_witness(build: Build, settings: dict[str, Any]) -> Witness:
     """Every tensor of the checkpoint, after every epoch and stage. An epoch has a short last batch."""
     run = RunSettings(**settings)
     small = run.model_dump(mode="json") | {"network": run.network.miniature().model_dump(mode="json")}
-    small |= {"check_images": 2, "gradient_tolerance": ANY_ERROR}
     small["training"]["batch_size"] = BATCH
     if run.training.validation_images:
         small["training"] |= {"validation_images": 1, "batch_size": BATCH - 1}

@@ -36,6 +36,8 @@ class HeldOut(Fitted):
 class Prior(Settings):
     rho: Rho
     """In place of the estimator's `rho`."""
+    rho_per_layer: bool = False
+    """Whether `rho` is multiplied by the number of hidden layers, as the estimator's default is."""
     slope_scale: Slope
     """In place of the estimator's `slope_scale`."""
     depths: Annotated[tuple[Depth, ...], Field(min_length=1), Distinct]

@@ -28,7 +28,8 @@ def train(work: Work, split: Split, classes: int) -> dict[str, Any]:
     from pcprobe.network.training import Trainer
 
     device = prepare(work.options["threads"], work.options["device"])
-    trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device)
+    checked = not work.options.get("witness")
+    trainer = Trainer(work.name, RunSettings(**work.settings), split, classes, device, checked)
     history = pd.DataFrame(trainer.train(work.resume, Progress(work.name, "steps")))
     errors = history.filter(like="solver_error").astype(float)
     distances = history.filter(regex="^(relative_movement|gradient_cosine)_").astype(float)
