@@ -18,7 +18,7 @@ from pcprobe.network.conditions import Condition
 from pcprobe.pipeline.study import KINDS, BaseStudy
 from pcprobe.settings import Settings
 from pcprobe.studies.networks.study import NetworkStudy
-from pcprobe.studies.probe.study import RegisteredEvaluation
+from pcprobe.studies.probe.settings import RegisteredEvaluation
 
 Model = type[Settings]
 

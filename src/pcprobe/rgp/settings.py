@@ -80,7 +80,7 @@ class Settings(settings.Settings):
         filled = ALL_TEMPERED | TEMPERED[weights] | given
         first = validate(filled | {"max_sweeps": None})
         if weights == "shared":
-            # A layer's gain is then near 1 at any width, and the layers' bends add up to the same at any depth.
+            # A layer's gain is then near 1 at any width, and the layers' total bend the same at any depth.
             scaled = {"slope_scale": (5 / first.width) ** 0.5, "rho": RHO_PER_LAYER * (first.depth + 1)}
             filled = scaled | filled
         if given.get("max_sweeps") is None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import Field, model_validator
 
-from pcprobe.analysis.settings import Analysis, ReadoutName
+from pcprobe.analysis.settings import Analysis
 from pcprobe.data.test_sets import OWN_FILES, TestSet
 from pcprobe.errors import InputError
 from pcprobe.files import read_json
@@ -17,71 +17,18 @@ from pcprobe.network.settings import ProbeSettings, RunSettings
 from pcprobe.pipeline.job import DATA, TEST_SETS, Folder, Job, receipt_name
 from pcprobe.pipeline.receipts import read_receipt
 from pcprobe.pipeline.study import Run
-from pcprobe.settings import Count, Distinct, Name, Positive, Seeds, Settings, Sorted, Weight
+from pcprobe.settings import Name
 from pcprobe.studies.common.papers import departures, published
-from pcprobe.studies.networks.study import SUMMARY, Evaluation, NetworkStudy
+from pcprobe.studies.networks.study import SUMMARY, NetworkStudy
+from pcprobe.studies.probe.consistency import require_consistent
 from pcprobe.studies.probe.readings import (
-    faults_of_contrast,
-    faults_of_test_sets,
     measurements_of,
     why_unmeasured,
 )
+from pcprobe.studies.probe.settings import Calibration, RegisteredEvaluation, Temperature
 
 SWEEP = "results/calibration.parquet"
 SELECTION = "results/selection.json"
-LEAST_TO_CHOOSE_ON = 50
-
-
-class RegisteredEvaluation(Evaluation):
-    registered_images: Count
-    """How many of the first test images the hypotheses are tested on. By default, all that are evaluated."""
-    scored_images: Count | None = None
-    """To keep a bundle small: logits and confidences are kept and analysed for only the first so many images.
-    Whether each prediction was right is kept for all."""
-    rounded: bool = False
-    """To keep a bundle small: logits and confidences are kept to 11 significant bits, about three digits."""
-    readouts: Annotated[tuple[ReadoutName, ...], Distinct, Sorted] | Literal["all"] | None = None
-    """Costlier readouts to measure although no hypothesis names them. See docs/readouts.md."""
-    variance_noise: Positive = 0.01
-    """The standard deviation of the Langevin noise under which `energy_variance` is measured."""
-    grid: Grid | None = None
-    """Also read each network at other numbers of probe steps, levels of noise and epochs."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _registers_all_by_default(cls, values: Any) -> Any:
-        if isinstance(values, dict) and "images" in values:
-            return {"registered_images": values["images"]} | values
-        return values
-
-    @property
-    def scored(self) -> int:
-        return self.scored_images or self.images
-
-    @property
-    def tested(self) -> int | None:
-        """The images that have only their accuracy reported, if those are more than the scored ones."""
-        return self.images if self.scored_images else None
-
-
-class Calibration(Settings):
-    alphas: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field(min_length=1)
-    """The values of `alpha_gen` to try."""
-    seeds: Seeds = Field(min_length=1)
-    """Each value is trained with each of these. None may be among the study's own seeds."""
-    accuracy_tolerance: Weight
-    """A value is a candidate if its mean softmax accuracy is this close to the best: 0.01 is one point."""
-    preferred: Positive
-    """The candidate that is nearest to this, in log10, is selected."""
-
-
-class Temperature(Settings):
-    condition: Name
-    """The condition whose logits are divided by a temperature."""
-    match: Name
-    """The condition whose mean logit norm they are brought to."""
-    sweep: Annotated[tuple[Positive, ...], Distinct, Sorted] = Field(min_length=1)
-    """Other temperatures to try."""
 
 
 class Study(NetworkStudy):
@@ -98,61 +45,7 @@ class Study(NetworkStudy):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        sweep = self.calibration
-        if sweep and (shared := sorted(set(sweep.seeds) & set(self.seeds))):
-            raise ValueError(f"calibration.seeds: {shared} are also among the main seeds")
-        if len(self.calibrated) != bool(sweep):
-            raise ValueError("calibration: it needs exactly one condition with `alpha_gen: calibrated`")
-        if self.evaluation.registered_images > self.evaluation.images:
-            raise ValueError("evaluation.registered_images: more than evaluation.images")
-        if not self.evaluation.registered_images <= self.evaluation.scored <= self.evaluation.images:
-            raise ValueError("evaluation.scored_images: it must lie between registered_images and images")
-        for name, condition in self.network_conditions.items():
-            if not condition.trains_generator:
-                raise ValueError(f"conditions.{name}: with train_steps 0, the probe needs a decoder")
-        named = {f"analysis.hypotheses.{name}": each for name, each in self.analysis.hypotheses.items()}
-        extra = {f"{key}.supplementary": each.supplementary for key, each in named.items()}
-        for key, part in (named | extra | {"temperature": self.temperature}).items():
-            for field in ("condition", "reference", "against_condition", "match"):
-                if (value := getattr(part, field, None)) and value not in self.conditions:
-                    raise ValueError(f"{key}.{field}: there is no condition {value}")
-        spare = self.evaluation.scored - self.evaluation.registered_images
-        if spare < LEAST_TO_CHOOSE_ON and any(
-            each.readout == "best_baseline" for each in self.analysis.scores
-        ):
-            raise ValueError(
-                f"evaluation: best_baseline is chosen on images that are not registered, so images must "
-                f"exceed registered_images by at least {LEAST_TO_CHOOSE_ON}"
-            )
-        return self
-
-    @model_validator(mode="after")
-    def _asks_no_softmax_without_logits(self) -> Self:
-        needing = [self.temperature.condition, self.temperature.match] if self.temperature else []
-        for claim in self.analysis.claims:
-            contrast = claim.contrast
-            if contrast.measure in ("delta", "softmax_accuracy", "softmax_auroc2"):
-                needing += contrast.conditions
-        for name in needing:
-            if name in self.network_conditions and not self.condition(name).has_logits:
-                raise ValueError(
-                    f"conditions.{name}: its rule has no logits, so nothing can measure its softmax"
-                )
-        return self
-
-    @model_validator(mode="after")
-    def _can_be_read(self) -> Self:
-        test_sets, networks = self.test_sets or {}, self.network_conditions
-        for fault in faults_of_test_sets(test_sets, self.data):
-            raise ValueError(fault)
-        for claim in self.analysis.claims:
-            for fault in faults_of_contrast(claim.contrast, test_sets, networks):
-                raise ValueError(f"analysis.hypotheses.{claim.key}: {fault}")
-        grid = self.evaluation.grid or Grid()
-        if any(grid.noise or ()) and any(each.rule == "error_based" for each in networks.values()):
-            raise ValueError("evaluation.grid.noise: error-based PC settles without noise")
-        if grid.epochs and not any(self._kept_epochs(name) == grid.epochs for name in networks):
-            raise ValueError("evaluation.grid.epochs: they must come before the last, which is always read")
+        require_consistent(self)
         return self
 
     def with_files(self, folder: Folder) -> Self:
@@ -177,7 +70,7 @@ class Study(NetworkStudy):
         job = Job("gather_test_sets", {"data": TEST_SETS}, {"data": DATA}, settings, {"places": places})
         return super().shared_files() | {TEST_SETS: job}
 
-    def _kept_epochs(self, name: str) -> tuple[int, ...]:
+    def kept_epochs(self, name: str) -> tuple[int, ...]:
         """Those of the grid's that come before this condition's last."""
         assert self.training
         last, grid = self.condition(name).training(self.training).epochs, self.evaluation.grid or Grid()
@@ -185,7 +78,7 @@ class Study(NetworkStudy):
 
     def run_settings(self, name: str, seed: int, alpha: float | None = None) -> RunSettings:
         settings = super().run_settings(name, seed, alpha)
-        return settings.model_copy(update={"kept_epochs": self._kept_epochs(name)})
+        return settings.model_copy(update={"kept_epochs": self.kept_epochs(name)})
 
     @property
     def measurements(self) -> list[str]:
@@ -203,7 +96,7 @@ class Study(NetworkStudy):
         measurements = [each for each in self.measurements if not why_unmeasured(each, condition)]
         if not (measurements or self.test_sets or self.evaluation.grid):
             return None
-        grid = (self.evaluation.grid or Grid()).plain() | {"epochs": self._kept_epochs(run.condition) or None}
+        grid = (self.evaluation.grid or Grid()).plain() | {"epochs": self.kept_epochs(run.condition) or None}
         values = {"measurements": measurements, "test_sets": sorted(self.test_sets or ()), "grid": grid}
         values["output"] = (
             "probabilities" if "cross_entropy" in (condition.readout, condition.loss) else "logits"
