@@ -43,7 +43,8 @@ def test_no_node_imports_torch_until_it_is_called():
 
 def test_the_documented_graph_has_every_rule_and_only_true_edges(tmp_path):
     jobs = dag.jobs(tmp_path, {"study": "demo", "conditions": {"mine": {"command": ["{seed}", "{output}"]}}})
-    jobs += dag.jobs(tmp_path, {"study": "demo"})
+    noisy = {"noisy": {"corruption": "noise", "severity": 1}}
+    jobs += dag.jobs(tmp_path, {"study": "demo", "test_sets": noisy})
     maker = {name: job.node for job in jobs for name in job.outputs.values()}
     true = {(maker[name], job.node) for job in jobs for name in job.needs}
     lines = re.findall(r"^ +(\w+ --> .*)", (SHIPPED / "docs/architecture.md").read_text(), re.MULTILINE)

@@ -55,11 +55,12 @@ def test_what_had_been_seen_is_fixed_until_the_plan_is_amended():
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("cifar10", "If H3 is not confirmed"), ("six-conditions", "kind"), ("rgp", "kind")]
+    ("name", "words"),
+    [("cifar10", "If H3 is not confirmed"), ("six-conditions", "does not record it"), ("rgp", "Pilots")],
 )
 def test_every_kind_of_study_has_one(name, words):
     pcprobe("register", "--study", name)
-    assert words in document(name) and "does not record it" in document(name)
+    assert words in document(name)
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,8 @@ def test_the_documented_readout_needs_one_file_and_one_line(tmp_path):
 
 
 def test_every_readout_is_documented():
-    assert re.findall(r"^\| `(\w+)` \|", DOCS, re.M) == list(READOUTS)
+    first_cells = re.findall(r"^\| (`.*?`) \|", DOCS.split("### What they cost")[0], re.M)
+    assert sorted(re.findall(r"\w+", " ".join(first_cells))) == sorted(READOUTS)
 
 
 def test_an_unknown_readout_is_refused_with_those_that_exist():

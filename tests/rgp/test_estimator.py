@@ -103,7 +103,7 @@ def test_every_round_keeps_distinct_draws_from_after_the_warm_up(warm_up, draws,
     ],
 )
 def test_one_setting_brings_the_defaults_that_go_with_it(given, expected):
-    assert RGPRegressor(**BRIEF, **given).fit(*sine(30)[:2]).settings_.plain().items() >= expected.items()
+    assert RGPRegressor(**BRIEF | given).fit(*sine(30)[:2]).settings_.plain().items() >= expected.items()
 
 
 def test_per_unit_weights_learn_two_projections():

@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args
+from typing import Any, Self, get_args
 
-from pydantic import Field, model_validator
-
-from pcprobe.analysis.settings import Analysis
-from pcprobe.data.test_sets import OWN_FILES, TestSet
+from pcprobe.data.test_sets import OWN_FILES
 from pcprobe.errors import InputError
 from pcprobe.files import read_json
 from pcprobe.network.architectures.papers import Papers
@@ -17,37 +14,19 @@ from pcprobe.network.settings import ProbeSettings, RunSettings
 from pcprobe.pipeline.job import DATA, TEST_SETS, Folder, Job, receipt_name
 from pcprobe.pipeline.receipts import read_receipt
 from pcprobe.pipeline.study import Run
-from pcprobe.settings import Name
 from pcprobe.studies.common.papers import departures, published
-from pcprobe.studies.networks.study import SUMMARY, NetworkStudy
-from pcprobe.studies.probe.consistency import require_consistent
+from pcprobe.studies.networks.study import SUMMARY
 from pcprobe.studies.probe.readings import (
     measurements_of,
     why_unmeasured,
 )
-from pcprobe.studies.probe.settings import Calibration, RegisteredEvaluation, Temperature
+from pcprobe.studies.probe.settings import Design
 
 SWEEP = "results/calibration.parquet"
 SELECTION = "results/selection.json"
 
 
-class Study(NetworkStudy):
-    evaluation: RegisteredEvaluation
-    """The test images that each trained network is read on, and which of them the hypotheses use."""
-    test_sets: Annotated[Mapping[Name, TestSet], Field(max_length=100)] | None = None
-    """Further images to read each network on: corrupted, unfamiliar or from elsewhere. See docs/shift.md."""
-    analysis: Analysis = Analysis(significance=0.05, normality=0.05, order=(), hypotheses={})
-    """The hypotheses, and the rules that decide them. Without it, the study only describes its runs."""
-    calibration: Calibration | None = None
-    """A sweep before the main runs, which selects `alpha_gen` for the one condition that has `calibrated`."""
-    temperature: Temperature | None = None
-    """A post hoc analysis of how much of the probe's gap to softmax goes when the logits are rescaled."""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        require_consistent(self)
-        return self
-
+class Study(Design):
     def with_files(self, folder: Folder) -> Self:
         study, hashed = super().with_files(folder), {}
         for name, each in (self.test_sets or {}).items():
@@ -69,12 +48,6 @@ class Study(NetworkStudy):
         places = {name: str(each.place(self.data_dir)) for name, each in self.test_sets.items()}
         job = Job("gather_test_sets", {"data": TEST_SETS}, {"data": DATA}, settings, {"places": places})
         return super().shared_files() | {TEST_SETS: job}
-
-    def kept_epochs(self, name: str) -> tuple[int, ...]:
-        """Those of the grid's that come before this condition's last."""
-        assert self.training
-        last, grid = self.condition(name).training(self.training).epochs, self.evaluation.grid or Grid()
-        return tuple(epoch for epoch in grid.epochs or () if epoch < last)
 
     def run_settings(self, name: str, seed: int, alpha: float | None = None) -> RunSettings:
         settings = super().run_settings(name, seed, alpha)
@@ -150,12 +123,6 @@ class Study(NetworkStudy):
             if isinstance(network, Papers) and is_bpc and not condition.probe_noise:
                 found[name] = len(network.channels) - 1
         return found
-
-    @property
-    def calibrated(self) -> list[str]:
-        return [
-            name for name, condition in self.network_conditions.items() if condition.alpha_gen == "calibrated"
-        ]
 
     def calibration_runs(self) -> list[Run]:
         sweep = self.calibration

@@ -40,8 +40,8 @@ FIGURE_AFTER = {
     "c5": Figure(
         "figure2", "Figure 2. C5's probe as noise is added to its settling. Softmax does not settle."
     ),
-    "final": Figure("figure3", "Figure 3. Δ in each final network. A point is a seed, and bars are means."),
 }
+LAST_FIGURE = Figure("figure3", "Figure 3. Δ in each final network. A point is a seed, and bars are means.")
 SECOND = "No network of its own: a look at what settling does inside C1's."
 TERMS = (
     Term("σ", "The size of the random noise that is added at each step of settling (Langevin dynamics)."),
@@ -125,7 +125,7 @@ def _results(tables: Tables, images: int) -> Section:
         blocks.append(table)
         if table.name in FIGURE_AFTER:
             blocks.append(FIGURE_AFTER[table.name])
-    return Section("results", "Tables and figures", blocks)
+    return Section("results", "Tables and figures", [*blocks, LAST_FIGURE])
 
 
 def document(about: Mapping[str, Any], verdicts: Record, tables: Tables) -> Document:

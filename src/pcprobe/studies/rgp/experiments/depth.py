@@ -22,7 +22,7 @@ def run(
     for problem, (name, prior) in product(problems, sorted(priors.items())):
         data = split(problem, replicate, rows, test_rows)
         for depth in prior["depths"]:
-            rho = prior["rho"] * (depth + 1 if prior["rho_per_layer"] else 1)
+            rho = prior["rho"] * (depth + 1 if prior.get("rho_per_layer") else 1)
             settings = {"depth": depth, "rho": rho, "slope_scale": prior["slope_scale"]}
             model = fit(estimator | settings, data.x, data.y, replicate)
             scores = score(model.predictive(data.x_test), data)
