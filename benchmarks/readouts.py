@@ -24,8 +24,6 @@ CASES = [
     ("moving-latents-cifar10", "pc", (32, 32, 3)),
 ]
 CLASSES, BATCH = 8, 128
-APART = {"energy_variance", "mahalanobis_distance", "neighbour_distance"}
-"""These need noise or fitting."""
 
 
 def microseconds(work, *arguments):
@@ -54,12 +52,12 @@ def compare(name, condition, shape):
         chosen = more.model_copy(update={"measurements": names})
         return microseconds(Measurer(network, settings, chosen, clean=split, training=split), images, reading)
 
-    together = [each for each in more.measurements if each not in APART]
+    together = [each for each in more.measurements if each != "energy_variance"]
     known = {"logit", "energy", "unsettled_energy", *together}
     count = sum(set(readout.needs) <= known for readout in READOUTS.values())
     costs = {"logits": microseconds(network.sweep, images), "settled probe": whole}
     costs |= {each: cost(each) for each in more.measurements}
-    costs[f"all {count} readouts without noise or fitting"] = whole + cost(*together)
+    costs[f"all {count} readouts without noise"] = whole + cost(*together)
     costs["every readout"] = whole + cost(*more.measurements)
     print(f"{name}, {condition}")
     for what, each in costs.items():
