@@ -19,6 +19,11 @@ CLOSE = 1e-9
 """Relative. Statistics differ between machines in their last bits."""
 
 
+def _least_scale(name: str) -> float:
+    """Of the tolerance. An interval's end can be near zero, and still have the rounding error of its width."""
+    return 1e-2 if name.split("_")[-1] in ("low", "high", "ci95") else 1e-6
+
+
 class Difference(NamedTuple):
     where: str
     old: Any
@@ -56,7 +61,7 @@ def _in_tables(
         numeric = before.dtype.kind in "fiu" and after.dtype.kind in "fiu"
         if numeric:
             # float32 columns come from a network, whose rounding errors scale with the column, not the cell.
-            scale = np.nan_to_num(after.abs().max()) if after.dtype == np.float32 else 1e-6
+            scale = np.nan_to_num(after.abs().max()) if after.dtype == np.float32 else _least_scale(name)
             values = before.to_numpy(float, na_value=np.nan), after.to_numpy(float, na_value=np.nan)
             same = np.isclose(*values, rtol=tolerance, atol=tolerance * scale, equal_nan=True)
         elif before.equals(after):
@@ -81,7 +86,7 @@ def _in_json(old: Any, new: Any, tolerance: float, where: str = "", key: str = "
         for n, (before, after) in enumerate(zip(old, new, strict=True)):
             yield from _in_json(before, after, tolerance, f"{where}[{n}]", key)
     elif isinstance(old, float) and isinstance(new, float):
-        if not abs(old - new) <= tolerance * max(abs(old), abs(new), 1e-6):
+        if not abs(old - new) <= tolerance * max(abs(old), abs(new), _least_scale(key)):
             yield Difference(where, old, new, True)
     elif old != new:
         is_text = all(isinstance(each, str | None) for each in (old, new))
