@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from pcprobe.data.batches import Split
@@ -22,6 +23,11 @@ def _features(network: Network, images: Tensor) -> np.ndarray:
     """A convolutional layer gives each channel's mean."""
     last = network.sweep(images)[0][-1]
     return last.reshape(len(last), last.shape[1], -1).mean(2).double().cpu().numpy()
+
+
+def _torchs_threads() -> Any:
+    """NumPy and scikit-learn would take every core, whatever the job was given."""
+    return threadpool_limits(torch.get_num_threads())
 
 
 class Distances:
@@ -68,12 +74,14 @@ class Distances:
         """(image, class): the squared distance from each class's mean (Lee et al., 2018)."""
         from scipy.spatial.distance import cdist
 
-        whitening, means = self._gaussians
-        return torch.from_numpy(cdist(_features(self.network, images) @ whitening, means, "sqeuclidean"))
+        with _torchs_threads():
+            whitening, means = self._gaussians
+            return torch.from_numpy(cdist(_features(self.network, images) @ whitening, means, "sqeuclidean"))
 
     def neighbour(self, images: Tensor) -> Tensor:
         """The distance to the k-th nearest training image, in features of length 1 (Sun et al., 2022)."""
         from sklearn.preprocessing import normalize
 
-        distances, _ = self._neighbours.kneighbors(normalize(_features(self.network, images)))
+        with _torchs_threads():
+            distances, _ = self._neighbours.kneighbors(normalize(_features(self.network, images)))
         return torch.from_numpy(distances[:, -1])

@@ -20,7 +20,7 @@ CLOSE = 1e-9
 
 
 def _least_scale(name: str) -> float:
-    """Of the tolerance. An interval's end can be near zero, and still have the rounding error of its width."""
+    """An interval's end can be near zero, and still have the rounding error of its width."""
     return 1e-2 if name.split("_")[-1] in ("low", "high", "ci95") else 1e-6
 
 
