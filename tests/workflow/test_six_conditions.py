@@ -15,8 +15,8 @@ evaluation: {images: 64}
 """
 PART = """\
 extends: six
-predictions: [P4]
-conditions: {c1: null, c4: null, c5: null, c6: null}
+predictions: [P2, P4]
+conditions: {c4: null, c5: null, c6: null}
 """
 
 
@@ -74,9 +74,10 @@ def test_from_nothing_to_a_bundle_and_back(project):
     assert "15 imported" in project.pcprobe("import", "bundle")
     assert not any("runs/" in name for name in project.planned())
 
-    # A study of one prediction needs one condition, and reaches the same verdict from the same runs.
+    # A study of two predictions needs two conditions, and reaches the same verdicts from the same runs.
     (project.root / "config/studies/part.yaml").write_text(PART)
-    assert "3 imported" in project.pcprobe("import", "bundle", "--study", "part")
+    assert "6 imported" in project.pcprobe("import", "bundle", "--study", "part")
     project.snakemake("--config", "study=part")
     part = json.loads((project.root / "reports/part/predictions.json").read_text())
-    assert part["claims"] == [claim for claim in report["claims"] if claim["topic"] == "P4"]
+    assert part["claims"] == [claim for claim in report["claims"] if claim["topic"] in ("P2", "P4")]
+    assert pd.read_parquet(project.root / "reports/part/tables/settling.parquet").empty  # C2 is not run.

@@ -69,7 +69,7 @@ rule six_measure:
     input:
         readouts=of_runs(study.runs(), "readouts.parquet"),
         histories=of_runs(study.runs(), "history.parquet"),
-        dissections=of_runs([run for run in study.runs() if run.condition == "c1"], "dissection.parquet"),
+        dissections=of_runs([run for run in study.runs() if study.dissects(run)], "dissection.parquet"),
     output:
         summary=f"{RESULTS}/summary.parquet",
         **MEASURES,
@@ -78,6 +78,7 @@ rule six_measure:
     localrule: True
     params:
         node="pcprobe.studies.six_conditions.nodes.six_measure",
+        settings=study.plain(include={"predictions"}, exclude_none=True),
         runs=[run._asdict() for run in study.runs()],
         readings=study.readings,
         softmax=study.softmax,

@@ -131,6 +131,8 @@ def _results(tables: Tables, images: int) -> Section:
 def document(about: Mapping[str, Any], verdicts: Record, tables: Tables) -> Document:
     readings, judged = tables["readings"], verdicts["claims"]
     descriptions = {name.upper(): text for name, text in about["descriptions"].items()}
+    if len(tables["settling"]):
+        descriptions["C2"] = SECOND
     remark = "The paper has one seed, so each of its figures is compared with the spread of single seeds."
     final = readings[readings["reading"] == readings["condition"]].set_index(["condition", "seed"])
     scores = {run["name"]: final.loc[run["condition"], run["seed"]].to_dict() for run in about["runs"]}
@@ -143,7 +145,7 @@ def document(about: Mapping[str, Any], verdicts: Record, tables: Tables) -> Docu
         record_section(about, verdicts["provenance"]),
     ]
     # Here “post hoc” is only ever said of the decoder.
-    terms = [term for term in network_terms(descriptions | {"C2": SECOND}) if term.name != "Post hoc"]
+    terms = [term for term in network_terms(descriptions) if term.name != "Post hoc"]
     return Document(
         about["title"], about["study"], about["notice"], sections, [*terms, *TERMS], about["deviations"]
     )

@@ -61,7 +61,7 @@ def measure(design: Mapping[str, Any], read: Callable[[str], pd.DataFrame]) -> d
         if condition in TRAINED_BY_PC:
             history["script_energy_loss"] = history["energy_loss"] + output_term(readouts)
         rows["losses"] += [identity | row for row in history.to_dict("records")]
-        if condition == "c1":
+        if condition == "c1" and "predictions" not in design:
             dissection = read(f"{run['name']}/dissection")
             rows["settling"] += [
                 identity | {"experiment": "C2"} | row for row in settling(dissection, output_term(readouts))

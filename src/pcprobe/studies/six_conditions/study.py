@@ -170,6 +170,10 @@ class Study(NetworkStudy):
         ]
         return {"readings": readings, "probed": self.conditions[run.condition].trains_generator}
 
+    def dissects(self, run: Run) -> bool:
+        """C2 bears on the premises alone."""
+        return run.condition == "c1" and not self.predictions
+
     def dissection_settings(self, run: Run) -> dict[str, Any]:
         probe = self.probe_settings(run.condition, self.evaluation.images, None, run.seed)
         network = self.run_settings(run.condition, run.seed).network
@@ -181,7 +185,7 @@ class Study(NetworkStudy):
             "evaluation.parquet": self.series_settings(run),
             "readouts.parquet": {},
         }
-        if run.condition == "c1":
+        if self.dissects(run):
             files["dissection.parquet"] = self.dissection_settings(run)
         return {run.file(name): settings for name, settings in files.items()}
 
