@@ -33,7 +33,6 @@ def heading():
 class Table:
     def __init__(self, scratch, pcx_python, repeats):
         self.scratch, self.given_python, self.repeats = scratch, pcx_python, repeats
-        self.fell_back = set()
 
     @cached_property
     def pcx_python(self):
@@ -71,20 +70,14 @@ class Table:
         return run(*command, *options, cwd=self.scratch, env=env)
 
     def train(self, study, condition, steps, **options):
-        """Seconds per step, with batching, the optimiser, checks and saves; memory; and the checkpoint.
-
-        Near-ties in pooling now and then fail a solver's check. That is said, and another seed is timed.
-        """
-        for seed in [each for each in (6, 7) if (condition, each) not in self.fell_back]:
-            out = Path(tempfile.mkdtemp(dir=self.scratch))
-            common = "--study", study, "--condition", condition, "--seed", seed, "--steps", steps
-            memory = self.pcprobe("train", *common, "--out", out, **options).memory
-            receipt = json.loads((out / "provenance/checkpoint.json").read_text())
-            if "env" in options or "literal" not in receipt["facts"]["solver"]:
-                return receipt["cpu_seconds"] / steps, memory, out / "checkpoint.safetensors"
-            self.fell_back.add((condition, seed))
-            print(f"{condition} fell back to `literal` on seed {seed}", file=sys.stderr)
-        sys.exit("That is too often to be chance")
+        """Seconds per step, with batching, the optimiser, checks and saves; memory; and the checkpoint."""
+        out = Path(tempfile.mkdtemp(dir=self.scratch))
+        common = "--study", study, "--condition", condition, "--seed", 6, "--steps", steps
+        memory = self.pcprobe("train", *common, "--out", out, **options).memory
+        receipt = json.loads((out / "provenance/checkpoint.json").read_text())
+        if "env" not in options and "literal" in receipt["facts"]["solver"]:
+            sys.exit(f"{condition} failed its solver's check, so `literal` was timed")
+        return receipt["cpu_seconds"] / steps, memory, out / "checkpoint.safetensors"
 
     def peer(self, **spec):
         return float(

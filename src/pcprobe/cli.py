@@ -1,5 +1,7 @@
 """The `pcprobe` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -41,6 +43,9 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # Torch, pandas and Numba make millions of lasting objects. Searching them for garbage takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError) as error:

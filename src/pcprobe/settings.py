@@ -1,10 +1,10 @@
 """The base of all validated settings. Values live in config/; a model only says what is allowed."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 Steps = Annotated[int, Field(ge=0, lt=2**31)]
@@ -46,3 +46,16 @@ class Settings(BaseModel):
     def plain(self, **options: Any) -> dict[str, Any]:
         """As JSON, defaults included."""
         return self.model_dump(mode="json", **options)
+
+
+class Coherent(Settings):
+    """Settings whose keys constrain each other."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        for fault in self._faults():
+            raise ValueError(fault)
+        return self
+
+    def _faults(self) -> Iterator[str]:
+        raise NotImplementedError

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from network.helpers import MLP, RULES, VGG, gradient_error, network_for, quiet, random_images, study_of
 from torch import nn
 
+from pcprobe.network.base import Network
 from pcprobe.network.chain import ACTIVATIONS
 from pcprobe.network.checks import probe_errors
 from pcprobe.network.evaluation import evaluate
@@ -18,6 +19,8 @@ from pcprobe.network.exact import kernels, linear
 from pcprobe.network.exact.maps import translated
 from pcprobe.network.exact.operations import as_array, as_tensor
 from pcprobe.network.exact.products import gram, multiply
+from pcprobe.network.exact.solver import ExactProbe
+from pcprobe.network.noise import Noise
 from pcprobe.network.solvers import candidate
 from pcprobe.studies.loading import from_config
 from pcprobe.studies.networks.nodes import evaluate as evaluate_node
@@ -83,6 +86,27 @@ def test_both_solvers_give_the_same_table_in_every_layer(rule):
         np.testing.assert_allclose(
             exact[name], literal[name], 1e-3, 1e-7 if "logit" in name else 0, err_msg=name
         )
+
+
+@pytest.mark.parametrize("steps", [1, 2, 6])
+@pytest.mark.parametrize("rule", ["bidirectional", "generative", "cross-entropy", "papers"])
+def test_what_the_classes_of_a_probe_share_changes_no_bit(rule, steps):
+    study = study_of(RULES[rule] | {"network": VGG, "probe_steps": steps})
+    network = network_for(study.run_settings("it", 0), SPLIT).eval()
+    probe = ExactProbe(network, study.probe_settings("it", None).dynamics)
+    images, labels = network.inputs(SPLIT, "symmetric")
+    apart = [probe.clamped(images, torch.full_like(labels, k), Noise())[0] for k in range(network.classes)]
+    assert torch.equal(probe(images, labels, Noise()).settled.total, torch.stack(apart, 1))
+
+
+@pytest.mark.parametrize("rule", ["bidirectional", "incremental"])
+def test_a_map_that_hands_back_its_input(rule):
+    torch.manual_seed(0)
+    up = [nn.Sequential(nn.Flatten(), nn.Linear(240, 9)), nn.Sequential(), nn.Linear(9, 9), nn.Linear(9, 4)]
+    down = [nn.Sequential(nn.Linear(9, 240), nn.Unflatten(1, (2, 10, 12))), nn.Sequential()]
+    network = Network(4, nn.ModuleList(up), nn.ModuleList([*down, nn.Linear(9, 9), nn.Linear(4, 9)]))
+    run = study_of(RULES[rule] | {"network": MLP}).run_settings("it", 0)
+    assert 0 < gradient_error(network, SPLIT, run, "exact") < 1e-4
 
 
 @pytest.mark.parametrize("fault", ["start", "adjoint"])
@@ -169,7 +193,7 @@ def agrees_with_autograd(module, x, shift):
 
 @pytest.mark.parametrize("upsampled", [False, True])
 @pytest.mark.parametrize(
-    "widths", [(32, 16), (16, 48), (16, 128), (1, 16), (3, 32), (7, 16), (16, 3), (32, 9)]
+    "widths", [(32, 16), (16, 48), (16, 128), (1, 16), (3, 32), (7, 16), (16, 3), (16, 1), (32, 9)]
 )
 @settings(max_examples=8)
 @given(size=st.tuples(st.integers(1, 9), st.integers(1, 11), st.integers(1, 35)))

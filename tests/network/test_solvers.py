@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from network.helpers import gradient_error
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from network.helpers import gradient_error, random_images
 from torch.testing import assert_close
 
 from benchmarks.plain import Plain
@@ -18,8 +20,10 @@ from pcprobe.network.evaluation import evaluate
 from pcprobe.network.noise import Noise
 from pcprobe.network.objective import Lesson
 from pcprobe.network.papers.probe import FastProbe
+from pcprobe.network.papers.reduced import Reduced
 from pcprobe.network.probe import LiteralProbe
 from pcprobe.network.rules import literal_gradients
+from pcprobe.network.twin import twin_of
 from pcprobe.studies.loading import from_config
 from pcprobe.studies.probe.report import tables
 
@@ -91,6 +95,23 @@ def test_fast_follows_literal(digits, condition, channels):
     settings = PAPER.probe_settings(condition, None).model_copy(update={"check_images": 2})
     energy, movement = probe_errors("fast", network.eval(), digits, settings)
     assert 0 < energy < 1e-4 and 0 < movement < 1e-3
+
+
+@settings(max_examples=10)
+@given(
+    images=st.integers(1, 30), classes=st.integers(2, 20), steps=st.integers(1, 33), vectors=st.integers(1, 3)
+)
+def test_the_compiled_settling_of_bpc_is_that_of_torch_in_float64(images, classes, steps, vectors):
+    network = initialised(Papers(channels=(8,), hidden=16 * vectors), Task((1, 4, 4), classes), 0).eval()
+    dynamics = PAPER.probe_settings("bpc", None, 1e-3).dynamics.model_copy(update={"steps": steps})
+    found = []
+    for each in (network, twin_of(network)):
+        reduced, clamps = Reduced(each, dynamics), each.one_hot(torch.arange(classes))[None]
+        with torch.no_grad():
+            sweep = reduced.sweep(each.inputs(random_images(images, (1, 4, 4)), "symmetric")[0])
+            found.append(reduced.settle(sweep, clamps, reduced.feature_pull(sweep, [])))
+    for ours, expected in zip(*found, strict=True):
+        assert (ours - expected).norm() <= 1e-5 * expected.norm()
 
 
 @pytest.mark.parametrize("alpha", [1e-3, 1e-6])

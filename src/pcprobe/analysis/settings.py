@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from pcprobe.settings import Distinct, Name, Positive, Settings, Weight
+from pcprobe.settings import Coherent, Distinct, Name, Positive, Settings, Weight
 
 if TYPE_CHECKING:
     from pcprobe.confidence.readouts.base import Readout
@@ -61,7 +61,7 @@ class Score(NamedTuple):
         return self.metric in get_args(ProbabilityMetric)
 
 
-class Contrast(Settings):
+class Contrast(Coherent):
     """A number for each seed, and what is claimed about its mean."""
 
     measure: Literal[Measure, TrainingMeasure, Metric]
@@ -91,13 +91,7 @@ class Contrast(Settings):
     margin: Positive | None = None
     """For `direction: equivalent`: the smallest difference that would matter."""
 
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        for problem in self._problems():
-            raise ValueError(problem)
-        return self
-
-    def _problems(self) -> Iterator[str]:
+    def _faults(self) -> Iterator[str]:
         if (self.direction == "equivalent") != bool(self.margin):
             yield "`direction: equivalent` needs a margin, and no other direction takes one"
         if self.reference == self.condition:

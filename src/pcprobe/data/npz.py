@@ -131,5 +131,6 @@ def from_npz(data: Data, path: Path) -> Images:
     }
     require_one_size({name: each.shape[1:] for name, each in parts.items()})
     channels = max(each.shape[3] for each in parts.values())
-    images = np.concatenate([np.broadcast_to(each, (*each.shape[:3], channels)) for each in parts.values()])
+    alike = [np.broadcast_to(each, (*each.shape[:3], channels)) for each in parts.values()]
+    images = np.concatenate(alike) if len(alike) > 1 else alike[0]
     return Images(*order.splits(images), order.classes, {"index": order.test - first_tested}, notes)

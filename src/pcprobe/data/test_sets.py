@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pcprobe.data.settings import OWN_SOURCES, PixelValue, PublicSource, UserPath
-from pcprobe.settings import Settings
+from pcprobe.settings import Coherent
 
 Corruption = Literal["noise", "blur", "contrast", "rotation", "occlusion"]
 OWN_FILES = (*OWN_SOURCES, "cifar-c")
@@ -15,7 +15,7 @@ CLEAN = "clean"
 """The name of the study's own test images."""
 
 
-class TestSet(Settings):
+class TestSet(Coherent):
     __test__ = False  # It is no test, whatever pytest makes of its name.
 
     corruption: Corruption | None = None
@@ -32,12 +32,6 @@ class TestSet(Settings):
     """As in `data`, for the sources `folder` and `npz`."""
     sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     """The hash of your files. It is filled in when the study is loaded, so that the plan covers them."""
-
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        for fault in self._faults():
-            raise ValueError(fault)
-        return self
 
     def _faults(self) -> Iterator[str]:
         if bool(self.corruption) == bool(self.source):

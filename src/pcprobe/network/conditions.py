@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import model_validator
 
 from pcprobe.errors import InputError
 from pcprobe.network.architectures import Architecture
 from pcprobe.network.settings import Decoder, Dynamics, Form, Nudging, Readout, Scaling, Training
-from pcprobe.settings import Count, Positive, Steps, Weight
+from pcprobe.settings import Coherent, Count, Positive, Steps, Weight
 
 _SUMMED = {"reduction": "sum", "readout": "none", "decoder": None, "train_samples": 1}
 _UPWARD = _SUMMED | {"alpha_gen": 0, "tie_image": True, "reconstruct_image": False, "contrastive": None}
@@ -32,7 +32,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 """Where a rule's defaults differ from the others'."""
 
 
-class Condition(Form):
+class Condition(Form, Coherent):
     description: str | None = None
     """A sentence on this condition, for the page. It is no part of the registered plan."""
     alpha_gen: Weight | Literal["calibrated"]
@@ -85,12 +85,6 @@ class Condition(Form):
         if values.get("train_steps") == values["probe_steps"] == 0:
             values.setdefault("step_size", 1)
         return values
-
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
-        for fault in self._faults():
-            raise ValueError(fault)
-        return self
 
     def _faults(self) -> Iterator[str]:
         for key, value in IMPLIED[self.rule].items():

@@ -26,7 +26,10 @@ class Reading(NamedTuple):
 
 
 Follow = Callable[[Tensor, Sequence[Tensor]], None]
-"""Is shown each state of a settling, the first and the last too: its energy, and each latent's z − h."""
+"""Is shown each state of a settling, the first and the last too: its energy, and each latent's z − h.
+
+Later steps may overwrite those tensors.
+"""
 
 
 def _movement(energy: Energy, state: Sequence[Tensor]) -> Tensor:

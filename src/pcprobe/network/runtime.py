@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 
+import numpy as np
 import torch
 
 from pcprobe.errors import InputError
@@ -32,6 +33,8 @@ def prepare(threads: int, device_choice: str = "cpu") -> torch.device:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        # NumPy asks for huge pages under a large array. This one is never touched, and later ones get them.
+        np.empty(2**29, np.uint8)
     device = chosen_device(device_choice)
     if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -109,18 +109,22 @@ def displace(kind: int, origin: Any, shift: Any, change: Any, new_slope: Any) ->
 
 
 @compiled
-def advance(shift: Any, velocity: Any, forces: Any, weights: Any, descent: Any, moved: Any) -> None:
-    """One step of momentum descent, on a gradient that is a weighted sum of four `forces`."""
-    (first, second, third, fourth), (a, b, c, d), (momentum, step_size) = forces, weights, descent
-    for n in range(len(shift)):
-        speed = momentum * velocity[n] + a * first[n] + b * second[n] + c * third[n] + d * fourth[n]
-        velocity[n], moved[n] = speed, shift[n] - step_size * speed
+def advance(position: Any, other: Any, forces: Any, weights: Any, momentum: Any) -> None:
+    """One step of momentum descent, by a weighted sum of four `forces`, in the heavy-ball form.
+
+    `other` has the position before, and receives the next. That spares a pass over the velocity.
+    """
+    (first, second, third, fourth), (a, b, c, d) = forces, weights
+    for n in range(len(position)):
+        pushed = a * first[n] + b * second[n] + c * third[n] + d * fourth[n]
+        other[n] = position[n] + (momentum * (position[n] - other[n]) + pushed)
 
 
 @compiled
-def displaced_error(at_start: Any, shift: Any, change: Any, out: Any) -> None:
-    for n in range(len(out)):
-        out[n] = at_start[n] + shift[n] - change[n]
+def displaced_error(at_start: Any, shift: Any, change: Any) -> None:
+    """In place of `change`."""
+    for n in range(len(change)):
+        change[n] = at_start[n] + shift[n] - change[n]
 
 
 @compiled

@@ -197,7 +197,7 @@ class UpsampledConvolution(Convolution):
         self.upsampling = upsampling
 
     def _filters(self, weight: Array) -> Any:
-        return upsampled_filters(weight) if self.compiled and self.doubles else None
+        return upsampled_filters(weight) if self.compiled and self.fused else None
 
     def apply(self, x: Array, weight: Array) -> Array:
         if filters := self._filters(weight):
@@ -205,7 +205,8 @@ class UpsampledConvolution(Convolution):
         return super().apply(self.upsampling.start(x), weight)
 
     def affine(self, x: Array) -> Array:
-        self.doubles = self.upsampling.doubles(x)
+        # A map of 2×2 pixels would leave three quarters of a tile empty.
+        self.fused = self.upsampling.doubles(x) and max(x.shape[1:3]) > 2
         return Linear.affine(self, x)
 
     def forward_map(self) -> Map:

@@ -59,7 +59,10 @@ class Operation:
         raise NotImplementedError
 
     def move(self, shift: Array) -> Array:
-        """Go to x + shift, and return f(x + shift) − f(x), with the relative precision of `shift`."""
+        """Go to x + shift, and return f(x + shift) − f(x), with the relative precision of `shift`.
+
+        No operation keeps what it returns here.
+        """
         raise NotImplementedError
 
     def rest(self) -> Array | None:

@@ -16,7 +16,7 @@ from pcprobe.network.exact.kernels import activate, column_sums, compiled, displ
 from pcprobe.network.exact.linear import Dense
 from pcprobe.network.exact.maps import translated
 from pcprobe.network.exact.operations import Activation, Array, Reshaping
-from pcprobe.network.exact.products import IN_CACHE, aligned, multiply, multiply_into
+from pcprobe.network.exact.products import IN_CACHE, aligned, multiply, multiply_into, whole_vectors
 from pcprobe.network.exact.vectors import LANES
 from pcprobe.network.settings import Dynamics
 
@@ -170,7 +170,7 @@ def _step(kind: int, first: Any, labels: Any, flat: Any, widths: Any, descent: D
     They are overwritten with the loss's slopes at them. Returns the sum of the images' energies.
     """
     top, used, at = len(widths) - 1, np.zeros(1, np.int64), 0
-    padded = np.array([(width + LANES - 1) // LANES * LANES for width in widths])
+    padded = np.array([whole_vectors(width) for width in widths])
     below, above, ones = padded[:-1], padded[1:], np.full(top, 1)
     weights = Weights(
         _cut(room, used, below, above), _cut(room, used, above, below), _cut(room, used, ones, above)

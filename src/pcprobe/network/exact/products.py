@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from numba import njit
+from numba.extending import register_jitable
 
 from pcprobe.compiled import compiler
 from pcprobe.network.exact.vectors import BARE, LANES, WIDE, load, prefetch, repeated, store
@@ -85,8 +86,14 @@ def aligned(*shape: int) -> np.ndarray:
     """
     size = math.prod(shape)
     room = np.empty(size + 16, np.float32)
-    first = -room.ctypes.data % 64 // 4
+    first = -room.__array_interface__["data"][0] % 64 // 4
     return room[first : first + size].reshape(shape)
+
+
+@register_jitable
+def whole_vectors(count: int) -> int:
+    """`count`, rounded up."""
+    return -(-count // LANES) * LANES
 
 
 def is_small(b: np.ndarray) -> bool:
@@ -129,10 +136,11 @@ def _lower_gram(b: Any, out: Any, room: Any) -> None:
                 prefetch(b, (column + 4) * len(b) + first, count)
                 for row in range(count):
                     room[row, column] = b[np.uintp(first + row), column]
-        for left in range(0, b.shape[1], WIDE):
-            right = min(left + WIDE, b.shape[1])
-            rows, panel = room[:count, left : b.shape[1]].T, room[:count, left:right]
-            multiply_into(rows, panel, out[left:, left:right], first > 0)
+        for top in range(0, b.shape[1], 12):
+            bottom = min(top + 12, b.shape[1])
+            right = whole_vectors(bottom)
+            rows, panel = room[:count, top:bottom].T, room[:count, :right]
+            multiply_into(rows, panel, out[top:bottom, :right], first > 0)
     for row in range(len(out)):
         for column in range(row + 1, len(out)):
             out[row, column] = out[column, row]

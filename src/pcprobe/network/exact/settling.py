@@ -46,16 +46,16 @@ def _sum(left: Array | None, right: Array | None) -> Any:
 
 
 def _error(at_start: Array | None, shift: Array | None, change: Array | None) -> Array | None:
-    """at_start + shift − change, in one pass."""
+    """at_start + shift − change, in one pass and in place of `change`."""
     if change is None:
         return _sum(at_start, shift)
     if at_start is None and shift is None:
-        return -change
-    error = aligned(*change.shape)
+        return np.negative(change, out=change)
     if at_start is None or shift is None:
-        return np.subtract(_sum(at_start, shift), change, out=error)
-    kernels.displaced_error(at_start.ravel(), shift.ravel(), change.ravel(), error.ravel())
-    return error
+        return np.subtract(_sum(at_start, shift), change, out=change)
+    error = change.ravel()
+    kernels.displaced_error(at_start.ravel(), shift.ravel(), error)
+    return error.reshape(change.shape)
 
 
 def _rows(array: Array) -> Array:
@@ -65,7 +65,13 @@ def _rows(array: Array) -> Array:
 class Settling:
     """One batch, under one clamp at a time. Layer 0 is the image, and the last is the clamp."""
 
-    def __init__(self, network: Network, dynamics: Dynamics, images: Array) -> None:
+    def __init__(
+        self, network: Network, dynamics: Dynamics, images: Array, many_clamps: bool = False
+    ) -> None:
+        self.sharing = many_clamps and dynamics.has_logits
+        self.shared: dict[tuple[int, int, int], tuple[Array | None, Array | None]] = {}
+        """By step and term, an error that the clamp has not reached yet, and its gradient at the source."""
+        self.owed: Array | None = None
         self.dynamics, self.top = dynamics, len(network.up)
         self.layers: list[Any] = [images, *[None] * self.top]
         self.up = [translated(step) for step in network.up] if dynamics.has_logits else []
@@ -111,24 +117,41 @@ class Settling:
                 np.float32
             )
             return
+        if change is not None and (self.shifts[term.source] is None or not term.map.learns):
+            change = change.copy()  # It may be the weights' drift, or the shift itself.
         term.error = _error(term.at_start, self.shifts[term.target], change)
 
     def evaluate(self) -> None:
         for term in self.terms:
             self._evaluate(term)
 
-    def _forces(self, beta: float | None) -> list[list[Force]]:
+    def _pull(self, term: Term, beta: float | None) -> tuple[Array | None, Array | None]:
+        """The term's error, and that taken back to its source if this is a latent."""
+        self._evaluate(term)
+        if term.error is None:
+            return None, None
+        if beta is not None:
+            term.map.learn(term.error * (-term.weight / (beta * len(term.error))))
+        return term.error, term.map.back(term.error) if 0 < term.source < self.top else None
+
+    def _lasting(self, term: Term) -> Array | None:
+        """An error may be its layer's shift itself, which later steps overwrite."""
+        error = term.error
+        return error.copy() if error is not None and error is self.shifts[term.target] else error
+
+    def _forces(self, step: int, beta: float | None = None) -> list[list[Force]]:
         """At each layer. Given `beta`, the weights' gradients are taken in the same pass."""
         forces: list[list[Force]] = [[] for _ in self.layers]
         for term in self.terms:
-            self._evaluate(term)
-            if term.error is None:
-                continue
-            forces[term.target].append((term.weight, term.error))
-            if beta is not None:
-                term.map.learn(term.error * (-term.weight / (beta * len(term.error))))
-            if 0 < term.source < self.top:
-                forces[term.source].append((-term.weight, term.map.back(term.error)))
+            key = step, term.source, term.target
+            term.error, pull = self.shared.get(key) or self._pull(term, beta)
+            # The clamp's effect descends by one layer a step.
+            if self.sharing and max(term.source, term.target) + step < self.top:
+                self.shared[key] = self._lasting(term), pull
+            if term.error is not None:
+                forces[term.target].append((term.weight, term.error))
+            if pull is not None:
+                forces[term.source].append((-term.weight, pull))
         return forces
 
     def _error_forces(self, errors: list[Array | None]) -> list[list[Force]]:
@@ -154,7 +177,7 @@ class Settling:
         self, positions: list[Any], forces_at: Callable[[int], list[list[Force]]], watch: Watch | None = None
     ) -> None:
         """Momentum descent on the latents' entries of `positions`."""
-        velocities: dict[int, Array] = {}
+        earlier: dict[int, Array] = {}
         for step in range(self.dynamics.steps):
             forces = forces_at(step)
             if watch:
@@ -162,21 +185,18 @@ class Settling:
             for level in range(1, self.top):
                 if not forces[level]:
                     continue
-                shape = self.layers[level].shape
-                if level not in velocities:
-                    positions[level], velocities[level] = aligned(2, *shape)
-                    positions[level][:] = velocities[level][:] = 0
-                positions[level] = self._advanced(positions[level], velocities[level], forces[level])
+                if level not in earlier:
+                    positions[level], earlier[level] = aligned(2, *self.layers[level].shape)
+                    positions[level][:] = earlier[level][:] = 0
+                self._advance(positions[level], earlier[level], forces[level])
+                positions[level], earlier[level] = earlier[level], positions[level]
 
-    def _advanced(self, position: Array, velocity: Array, forces: list[Force]) -> Array:
+    def _advance(self, position: Array, other: Array, forces: list[Force]) -> None:
         """A layer feels at most four forces: those of its two errors, and of its two predictions."""
         padded = forces + [(0.0, forces[-1][1])] * (4 - len(forces))
-        weights = tuple(np.float32(weight) for weight, _ in padded)
+        weights = tuple(np.float32(-self.dynamics.step_size * weight) for weight, _ in padded)
         arrays = tuple(array.ravel() for _, array in padded)
-        descent = np.float32(self.dynamics.momentum), np.float32(self.dynamics.step_size)
-        moved = aligned(*position.shape)
-        kernels.advance(position.ravel(), velocity.ravel(), arrays, weights, descent, moved.ravel())
-        return moved
+        kernels.advance(position.ravel(), other.ravel(), arrays, weights, np.float32(self.dynamics.momentum))
 
     def settle(self, watch: Watch | None = None) -> None:
         """Afterwards, each term has its settled error. `watch` is called at every state, the last too."""
@@ -186,7 +206,7 @@ class Settling:
             self._propagate(errors)
             self._evaluate(self.terms[-1])
         else:
-            self._descend(self.shifts, lambda _step: self._forces(None), watch)
+            self._descend(self.shifts, self._forces, watch)
             self.evaluate()
         if watch:
             watch(self.dynamics.steps)
@@ -202,7 +222,7 @@ class Settling:
                 update()
                 for each in linear:
                     each.refresh()
-            return self._forces(beta)
+            return self._forces(step, beta)
 
         self._descend(self.shifts, forces_at)
 
@@ -230,8 +250,23 @@ class Settling:
         )
 
     def learn(self, slopes: Array) -> None:
-        """Add the weights' gradients of a loss that has these slopes at the images' energies."""
+        """Add the weights' gradients of a loss that has these slopes at the images' energies.
+
+        The image's map is always at its start, so its slopes are summed until `learn_from_image`.
+        """
         for term in self.terms:
             if term.error is not None:
                 factors = (-term.weight * slopes).astype(np.float32)[:, None]
-                term.map.learn((_rows(term.error) * factors).reshape(term.error.shape))
+                slope = (_rows(term.error) * factors).reshape(term.error.shape)
+                if term.source == 0:
+                    self.owe(slope)
+                else:
+                    term.map.learn(slope)
+
+    def owe(self, slope: Array) -> None:
+        """Keep a slope at the first latent's prediction from the image."""
+        self.owed = _sum(self.owed, slope)
+
+    def learn_from_image(self) -> None:
+        if self.owed is not None:
+            self.up[0].learn(self.owed)

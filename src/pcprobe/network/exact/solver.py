@@ -86,6 +86,7 @@ def exact_gradients(
         alignment, readout = _backpropagate(settling, lesson)
     if dynamics.contrastive:
         readout += _contrast(network, settling, labels)
+    settling.learn_from_image()
     _fill_gaps(settling)
     return Losses(float(energy), alignment, readout)
 
@@ -114,7 +115,7 @@ def _backpropagate(settling: Settling, lesson: Lesson) -> tuple[float, float]:
         if (shift := settling.shifts[level]) is not None:
             slope = slope - shift * (2 / shift.size)
             alignment += float(np.square(shift).mean())
-    settling.up[0].learn(slope)
+    settling.owe(slope)
     return alignment, loss.item()
 
 
@@ -147,7 +148,7 @@ class ExactProbe:
 
     @np.errstate(all="ignore")
     def at_steps(self, images: Tensor, labels: Tensor, noise: Noise, steps: Sequence[int]) -> list[Reading]:
-        settling = Settling(self.network, self.dynamics, as_array(images))
+        settling = Settling(self.network, self.dynamics, as_array(images), many_clamps=True)
         columns: dict[int, list[Any]] = {step: [] for step in steps}
         unsettled: list[Array] = []
 

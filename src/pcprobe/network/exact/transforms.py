@@ -1,6 +1,6 @@
 """The transforms of one patch or tile in winograd.py, a vector of channels at a time.
 
-Each takes the tile's top and left in the image, a matrix of (place, channel), and room for 36 vectors.
+Each takes the tile's top and left in the image, a matrix of (place, channel), and room for 90 vectors.
 """
 
 from typing import Any
@@ -25,7 +25,7 @@ def _tile_line(m0: Any, m1: Any, m2: Any, m3: Any, m4: Any, m5: Any) -> Any:
 
 
 @njit(**BARE, forceinline=True)
-def _four(array: Any, first: int, stride: int, channel: int) -> Any:
+def four_rows(array: Any, first: int, stride: int, channel: int) -> Any:
     return (
         load(array, (first, channel), LANES),
         load(array, (first + stride, channel), LANES),
@@ -38,7 +38,7 @@ def _four(array: Any, first: int, stride: int, channel: int) -> Any:
 def _six(array: Any, first: int, stride: int, channel: int) -> Any:
     fifth = load(array, (first + 4 * stride, channel), LANES)
     sixth = load(array, (first + 5 * stride, channel), LANES)
-    a, b, c, d = _four(array, first, stride, channel)
+    a, b, c, d = four_rows(array, first, stride, channel)
     return a, b, c, d, fifth, sixth
 
 
@@ -72,25 +72,6 @@ def transform_patch(image: Any, top: int, left: int, out: Any, scratch: Any) -> 
 
 
 @njit(**BARE)
-def transform_coarse_patch(image: Any, top: int, left: int, out: Any, scratch: Any) -> None:
-    """`transform_patch` of the upsampled image."""
-    y = top // 2
-    for c in range(0, image.shape[2], LANES):
-        for j in range(4):
-            x = left // 2 + j - 1
-            d1, d2 = pixel(image, y, x, c), pixel(image, y + 1, x, c)
-            line = _patch_line(pixel(image, y - 1, x, c), d1, d1, d2, d2, pixel(image, y + 2, x, c))
-            for i in range(6):
-                store(scratch, (6 * i + j, 0), line[i])
-        for i in (0, 1, 3, 4, 5):
-            d0, d1, d2, d3 = _four(scratch, 6 * i, 1, 0)
-            line = _patch_line(d0, d1, d1, d2, d2, d3)
-            for j in range(6):
-                if j != 2:
-                    store(out, (6 * i + j, c), line[j])
-
-
-@njit(**BARE)
 def transform_tile(products: Any, top: int, left: int, image: Any, scratch: Any) -> None:
     rows, columns, channels = image.shape
     for c in range(0, channels, LANES):
@@ -103,31 +84,6 @@ def transform_tile(products: Any, top: int, left: int, image: Any, scratch: Any)
             for j in range(4):
                 if left + j < columns:
                     store(image, (top + i, left + j, c), line[j])
-
-
-@njit(**BARE)
-def _coarse_line(m0: Any, m1: Any, _m2: Any, m3: Any, m4: Any, m5: Any) -> Any:
-    """`_tile_line`, summed in pairs."""
-    two, three, four = repeated(2, LANES), repeated(3, LANES), repeated(4, LANES)
-    a, b = two * m1, three * m3 - m4
-    return m0 + a + b, a + four * b + m5
-
-
-@njit(**BARE)
-def transform_coarse_tile(products: Any, top: int, left: int, image: Any, scratch: Any) -> None:
-    """`transform_tile`, and then the adjoint of upsampling."""
-    rows, columns, channels = image.shape
-    y, x = top // 2, left // 2
-    for c in range(0, channels, LANES):
-        for j in (0, 1, 3, 4, 5):
-            upper, lower = _coarse_line(*_six(products, j, 6, c))
-            store(scratch, (j, 0), upper)
-            store(scratch, (6 + j, 0), lower)
-        for i in range(min(2, rows - y)):
-            first, second = _coarse_line(*_six(scratch, 6 * i, 1, 0))
-            store(image, (y + i, x, c), first)
-            if x + 1 < columns:
-                store(image, (y + i, x + 1, c), second)
 
 
 @njit(**BARE)
@@ -152,7 +108,7 @@ def transform_slope(image: Any, top: int, left: int, out: Any, scratch: Any) -> 
             for i in range(6):
                 store(scratch, (6 * i + j, 0), line[i])
         for i in range(6):
-            line = _slope_line(*_four(scratch, 6 * i, 1, 0))
+            line = _slope_line(*four_rows(scratch, 6 * i, 1, 0))
             for j in range(6):
                 store(out, (6 * i + j, c), line[j])
 
@@ -182,7 +138,7 @@ def transform_small_patch(image: Any, top: int, left: int, out: Any, scratch: An
             for i in range(4):
                 store(scratch, (4 * i + j, 0), line[i])
         for i in range(4):
-            line = _small_patch_line(*_four(scratch, 4 * i, 1, 0))
+            line = _small_patch_line(*four_rows(scratch, 4 * i, 1, 0))
             for j in range(4):
                 store(out, (4 * i + j, c), line[j])
 
@@ -193,12 +149,12 @@ def transform_small_tile(products: Any, top: int, left: int, image: Any, scratch
     rows, columns, channels = image.shape
     for c in range(0, channels, LANES):
         for j in range(4):
-            upper, lower = _small_tile_line(*_four(products, j, 4, c))
+            upper, lower = _small_tile_line(*four_rows(products, j, 4, c))
             store(scratch, (j, 0), upper)
             store(scratch, (4 + j, 0), lower)
         offset = load(bias, (c,), LANES) if len(bias) else repeated(0, LANES)
         for i in range(min(2, rows - top)):
-            first, second = _small_tile_line(*_four(scratch, 4 * i, 1, 0))
+            first, second = _small_tile_line(*four_rows(scratch, 4 * i, 1, 0))
             store(image, (top + i, left, c), first + offset)
             if left + 1 < columns:
                 store(image, (top + i, left + 1, c), second + offset)

@@ -13,19 +13,23 @@ from pcprobe.network.exact import products
 from pcprobe.network.exact.linear import upsampled_filters
 from pcprobe.network.exact.maps import translated
 from pcprobe.network.exact.operations import as_array, as_tensor
-from pcprobe.network.exact.patches import EXPANSION
 from pcprobe.network.exact.vectors import LANES
 from pcprobe.network.onednn import on_cpu_in_float32, product
 
+# Line a of the 4×4 kernel sums the 3×3 kernel's lines that meet one upsampled pixel at offset a.
+_OVERLAP = np.array([[0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]], np.float32)
+EXPANSION = np.kron(_OVERLAP, _OVERLAP)
+"""Upsampling by 2 and a 3×3 kernel make a transposed convolution of stride 2, by this times the kernel."""
 
-def _alone(value: Tensor) -> bool:
+
+def alone(value: Tensor) -> bool:
     """Whether the compiled products, which use one thread, are the quickest."""
     return on_cpu_in_float32(value) and torch.get_num_threads() == 1
 
 
 def gram(matrix: Tensor) -> Tensor:
     """matrixᵀ @ matrix, without a gradient."""
-    if _alone(matrix) and matrix.shape[1] % LANES == 0:
+    if alone(matrix) and matrix.shape[1] % LANES == 0:
         return torch.from_numpy(products.gram(matrix.detach().numpy()))
     return product(matrix.T, matrix)
 
@@ -45,7 +49,7 @@ class UpsamplingConv:
 
     def __init__(self, conv: Any) -> None:
         self.conv, self.expansion = conv, conv.weight.new_tensor(EXPANSION)
-        self.filters = upsampled_filters(conv.weight.detach().numpy()) if _alone(conv.weight) else None
+        self.filters = upsampled_filters(conv.weight.detach().numpy()) if alone(conv.weight) else None
 
     @cached_property
     def kernel(self) -> Tensor:
@@ -96,7 +100,7 @@ class Block:
         self.first, self.map = first, translated(layers) if on_cpu_in_float32(below) else None
         if self.map:
             convolution: Any = self.map.operations[0]
-            convolution.compiled = _alone(below)
+            convolution.compiled = alone(below)
             self.output = as_tensor(self.map.start(as_array(below)))
             if not torch.is_grad_enabled():
                 self.map = None  # That frees the convolution's output.

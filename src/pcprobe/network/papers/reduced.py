@@ -13,9 +13,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pcprobe.network.energy import descend, half_mean_square
+from pcprobe.network.exact.both_ways import Rates, settle_both_ways
+from pcprobe.network.exact.operations import as_array
+from pcprobe.network.exact.vectors import LANES
 from pcprobe.network.onednn import product
 from pcprobe.network.papers.backbone import Backbone
-from pcprobe.network.papers.layers import Block, UpsamplingConv, gelu_slope, gram
+from pcprobe.network.papers.layers import Block, UpsamplingConv, alone, gelu_slope, gram
 from pcprobe.network.settings import Dynamics
 
 REFRESH = 4
@@ -166,14 +169,27 @@ class Reduced:
     def _settle_both_ways(self, sweep: Sweep, clamps: Tensor, force: Tensor) -> Settled:
         """G2's curvature is left out: the regime is α_gen ≪ α_disc."""
         dynamics, readout = self.dynamics, self.readout.weight
-        stiffness = dynamics.alpha_disc / self.width
-        activation, hidden = sweep.activation[:, None], sweep.hidden[:, None]
         lift = readout * (dynamics.alpha_disc / len(readout))
-        force = force + (sweep.logits[:, None] - clamps) @ lift
+        force, activation = force + (sweep.logits[:, None] - clamps) @ lift, sweep.activation[:, None]
+        stiffness = dynamics.alpha_disc / self.width
+        gains = stiffness + dynamics.alpha_gen / self.width, dynamics.alpha_disc / self.feature_count
+        rates = Rates(dynamics.step_size, dynamics.momentum, stiffness, *gains)
+        if alone(force) and self.width % LANES == 0:
+            rows = as_array(force.flatten(0, 1)), as_array(activation.expand_as(force).flatten(0, 1))
+            matrices = tuple(map(as_array, (self.up_gram, readout, lift)))
+            found = settle_both_ways(*rows, matrices, rates, (dynamics.steps, REFRESH))
+            shift, dual = torch.from_numpy(found).view(2, *force.shape)
+        else:
+            shift, dual = self._descend_both_ways(sweep, force, lift, rates)
+        return Settled(shift, dual, product(dual, self.up_gram).add_(activation))
+
+    def _descend_both_ways(self, sweep: Sweep, force: Tensor, lift: Tensor, rates: Rates) -> Tensor:
+        dynamics, readout, stiffness = self.dynamics, self.readout.weight, rates.stiffness
+        activation, hidden = sweep.activation[:, None], sweep.hidden[:, None]
         constant = torch.full_like(force, -stiffness)
         # The shift and the dual are stepped as one tensor. Their slopes are rest + gain·shift, and V4's term.
         rest, gain, slopes = force.new_empty(3, 2, *force.shape)
-        gain[0] = stiffness + dynamics.alpha_gen / self.width
+        gain[0] = rates.gain
         shift_slope, transposed = slopes[0].view(-1, self.width), readout.T
 
         def gradient(step: int, positions: list[Tensor], velocities: list[Tensor]) -> list[Tensor]:
@@ -186,14 +202,13 @@ class Reduced:
                 drift = F.gelu(moved).sub_(hidden)
                 gain[1] = through = gelu_slope(constant, moved)
                 torch.add(force, drift, alpha=-stiffness, out=rest[0])
-                midway.mul_(dynamics.alpha_disc / self.feature_count)
+                midway.mul_(rates.dual_gain)
                 torch.addcmul(midway, through, drift, value=-1, out=rest[1])
             torch.addcmul(rest, gain, shift, out=slopes)
             shift_slope.addmm_(product(shift.view_as(shift_slope), transposed), lift)
             return [slopes]
 
-        shift, dual = descend([torch.zeros_like(slopes)], gradient, dynamics)[0]
-        return Settled(shift, dual, product(dual, self.up_gram).add_(activation))
+        return descend([torch.zeros_like(slopes)], gradient, dynamics)[0]
 
     def discriminative_errors(self, sweep: Sweep, clamps: Tensor, state: Settled) -> tuple[Tensor, Tensor]:
         """z3* − V3(z2*) and y − V4(z3*)."""
